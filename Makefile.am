@@ -1,0 +1,62 @@
+# The build tree has the installed layout, bin/ beside lib/, so both programs run from it.
+
+WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings \
+	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+
+# Each program finds the other by a relative path, so an installed tree can be moved.
+relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+
+shared_sources = \
+	src/base/arena.c src/base/arena.h src/base/hash.h src/base/path.c src/base/path.h \
+	src/base/status.h src/record/control.c src/record/control.h src/record/format.h
+
+# A preload is never linked against, so it needs neither a version nor libtool.
+preloadexecdir = $(libdir)
+preloadexec_PROGRAMS = lib/libgpuleak.so
+lib_libgpuleak_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/hooks $(UNWIND_CFLAGS) \
+	-DLIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"'
+lib_libgpuleak_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+lib_libgpuleak_so_LDFLAGS = -shared -Wl,-soname,libgpuleak.so -Wl,-Bsymbolic -Wl,-z,now \
+	-Wl,-z,nodelete -Wl,--as-needed $(PRELOAD_RPATH)
+lib_libgpuleak_so_LDADD = -ldl
+lib_libgpuleak_so_SOURCES = $(shared_sources) \
+	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/memo.c \
+	src/base/memo.h src/base/slowpath.c src/base/slowpath.h src/record/writer.c \
+	src/record/writer.h src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c \
+	src/ledger/shard.h src/stack/cpython.c src/stack/cpython.h src/stack/module.c \
+	src/stack/module.h src/stack/native.c src/stack/native.h src/stack/pyline.c \
+	src/stack/pyline.h src/stack/python.c src/stack/python.h src/stack/stack.c \
+	src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h src/recorder/events.c \
+	src/recorder/events.h src/recorder/launch.c src/recorder/launch.h src/recorder/origin.c \
+	src/recorder/origin.h src/recorder/recorder.c src/recorder/recorder.h hooks/registry.def \
+	hooks/spaces.h hooks/route/dlsym.c hooks/route/dlsym_entry.S hooks/route/generate.h \
+	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
+	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
+	hooks/cuda/abi.h hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/hooks.h \
+	hooks/cuda/memory.c hooks/cuda/pools.c hooks/cuda/resolver.c hooks/cuda/table.c \
+	hooks/opencl/abi.h hooks/opencl/buffer.c hooks/opencl/hooks.h hooks/opencl/opencl.def \
+	hooks/opencl/platform.c hooks/opencl/table.c
+
+bin_PROGRAMS = bin/gpuleak
+bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) \
+	-DBINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"'
+bin_gpuleak_LDFLAGS = $(REPORTER_RPATH)
+# libstdc++ is for its demangler.
+bin_gpuleak_LDADD = $(REPORTER_LIBS) -lstdc++
+reporter_sources = $(shared_sources) \
+	src/base/heap.c src/base/heap.h src/base/kind.c src/base/kind.h src/base/kinds.def \
+	src/base/options.c src/base/options.def src/base/options.h src/base/text.c \
+	src/base/text.h src/base/values.c src/base/values.h src/record/reader.c \
+	src/record/reader.h src/symbols/binary.c src/symbols/binary.h src/symbols/frame.c \
+	src/symbols/frame.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
+	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/findings.c \
+	src/analysis/findings.h src/analysis/sites.c src/analysis/sites.h src/report/era.c \
+	src/report/era.h src/report/json.h src/report/json_read.c src/report/json_write.c \
+	src/report/output.c src/report/output.h src/report/plain.c src/report/plain.h \
+	src/report/stack_text.c src/report/stack_text.h
+bin_gpuleak_SOURCES = $(reporter_sources) \
+	src/cli/commands.h src/cli/main.c src/cli/report.c src/cli/run.c src/cli/serve.c \
+	src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/tree.c src/cli/tree.h \
+	src/cli/watch.c

@@ -1,0 +1,28 @@
+AC_PREREQ([2.69])
+AC_INIT([gpuleak], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AS_CASE([$host], [x86_64-*-linux-gnu | aarch64-*-linux-gnu], [],
+    [AC_MSG_ERROR([gpuleak needs Linux with glibc on x86-64 or aarch64, not $host])])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AS
+
+# The recorder loads libunwind by itself, so only its headers are used here.
+PKG_CHECK_MODULES([UNWIND], [libunwind-generic])
+PKG_CHECK_MODULES([REPORTER], [libdw >= 0.171 jansson >= 2.11])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; install uthash-dev])])
+PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

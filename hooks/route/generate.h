@@ -1,0 +1,85 @@
+/*
+ * Turns a row of an API's .def file into code. A row gives the result and parameter types; the
+ * parameters are then named from a1 for the last upward.
+ */
+#pragma once
+
+#include "route/hook.h"
+
+#define HOOK_EXPORT __attribute__((visibility("default")))
+
+#define HOOK_EACH_1(f, type) f(type, 1)
+#define HOOK_EACH_2(f, type, ...) f(type, 2), HOOK_EACH_1(f, __VA_ARGS__)
+#define HOOK_EACH_3(f, type, ...) f(type, 3), HOOK_EACH_2(f, __VA_ARGS__)
+#define HOOK_EACH_4(f, type, ...) f(type, 4), HOOK_EACH_3(f, __VA_ARGS__)
+#define HOOK_EACH_5(f, type, ...) f(type, 5), HOOK_EACH_4(f, __VA_ARGS__)
+#define HOOK_EACH_6(f, type, ...) f(type, 6), HOOK_EACH_5(f, __VA_ARGS__)
+#define HOOK_EACH_7(f, type, ...) f(type, 7), HOOK_EACH_6(f, __VA_ARGS__)
+#define HOOK_EACH_8(f, type, ...) f(type, 8), HOOK_EACH_7(f, __VA_ARGS__)
+#define HOOK_EACH_9(f, type, ...) f(type, 9), HOOK_EACH_8(f, __VA_ARGS__)
+#define HOOK_EACH_10(f, type, ...) f(type, 10), HOOK_EACH_9(f, __VA_ARGS__)
+#define HOOK_EACH_11(f, type, ...) f(type, 11), HOOK_EACH_10(f, __VA_ARGS__)
+#define HOOK_EACH_12(f, type, ...) f(type, 12), HOOK_EACH_11(f, __VA_ARGS__)
+#define HOOK_EACH_13(f, type, ...) f(type, 13), HOOK_EACH_12(f, __VA_ARGS__)
+#define HOOK_EACH_14(f, type, ...) f(type, 14), HOOK_EACH_13(f, __VA_ARGS__)
+#define HOOK_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, count, ...) HOOK_EACH_##count
+#define HOOK_EACH(f, ...) \
+    HOOK_PICK(__VA_ARGS__, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(f, __VA_ARGS__)
+
+#define HOOK_PARAMETER(type, n) type a##n
+#define HOOK_ARGUMENT(type, n) a##n
+#define HOOK_PARAMETERS(...) HOOK_EACH(HOOK_PARAMETER, __VA_ARGS__)
+#define HOOK_ARGUMENTS(...) HOOK_EACH(HOOK_ARGUMENT, __VA_ARGS__)
+#define HOOK_FIRST_OF(first, ...) first
+#define HOOK_FIRST(...) HOOK_FIRST_OF(__VA_ARGS__, 0)
+
+/* In an API's header: the entry point's type, SYMBOL_fn, and its wrapper's prototype. */
+#define HOOK_DECLARE(symbol, wrapper, result, ...) \
+    typedef result symbol##_fn(__VA_ARGS__);       \
+    result wrapper(const struct call *, __VA_ARGS__);
+
+/* In a wrapper: the function to forward to. */
+#define HOOK_REAL(symbol, call) ((symbol##_fn *)(call)->real)
+
+#define HOOK_THUNK(symbol, n, result, ...)                                                   \
+    static result symbol##_thunk##n(HOOK_PARAMETERS(__VA_ARGS__))                            \
+    {                                                                                        \
+        return symbol##_through(HOOK_ARGUMENTS(__VA_ARGS__), symbol##_targets.providers[n]); \
+    }
+
+/* In an API's table: the thunks and the exported symbol. hooks[SYMBOL_index] is the row. */
+#define HOOK_DEFINE(symbol, wrapper, result, ...)                                               \
+    static struct hook_targets symbol##_targets;                                                \
+    static __attribute__((noinline))                                                            \
+    result symbol##_through(HOOK_PARAMETERS(__VA_ARGS__), void *real)                           \
+    {                                                                                           \
+        const struct call call = {&hooks[symbol##_index], real};                                \
+        struct hook_flight outer;                                                               \
+        if (!hook_enter(call.hook, (uintptr_t)HOOK_FIRST(HOOK_ARGUMENTS(__VA_ARGS__)), &outer)) \
+            return HOOK_REAL(symbol, &call)(HOOK_ARGUMENTS(__VA_ARGS__));                       \
+        result outcome = wrapper(&call, HOOK_ARGUMENTS(__VA_ARGS__));                           \
+        hook_flight = outer;                                                                    \
+        return outcome;                                                                         \
+    }                                                                                           \
+    HOOK_THUNK(symbol, 0, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 1, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 2, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 3, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 4, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 5, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 6, result, __VA_ARGS__)                                                  \
+    HOOK_THUNK(symbol, 7, result, __VA_ARGS__)                                                  \
+    HOOK_EXPORT symbol##_fn symbol;                                                             \
+    result symbol(HOOK_PARAMETERS(__VA_ARGS__))                                                 \
+    {                                                                                           \
+        void *target = hook_linked(&hooks[symbol##_index], __builtin_return_address(0));        \
+        return ((symbol##_fn *)target)(HOOK_ARGUMENTS(__VA_ARGS__));                            \
+    }
+
+#define HOOK_ROW(symbol, name)                                                             \
+    {#symbol,                                                                              \
+     #name,                                                                                \
+     symbol,                                                                               \
+     {symbol##_thunk0, symbol##_thunk1, symbol##_thunk2, symbol##_thunk3, symbol##_thunk4, \
+      symbol##_thunk5, symbol##_thunk6, symbol##_thunk7},                                  \
+     &symbol##_targets},

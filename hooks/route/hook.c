@@ -1,0 +1,106 @@
+#include "route/hook.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/image.h"
+#include "base/status.h"
+#include "recorder/events.h"
+#include "route/rebind.h"
+#include "route/scope.h"
+
+#define API(name) extern const struct hook_api name##_api;
+#include "registry.def"
+#undef API
+
+static const struct hook_api *const apis[] = {
+#define API(name) &name##_api,
+#include "registry.def"
+#undef API
+};
+
+THREAD_LOCAL struct hook_flight hook_flight;
+
+const struct hook *hook_find(const char *symbol)
+{
+    for (size_t i = 0; i < sizeof apis / sizeof apis[0]; i++) {
+        const struct hook_api *api = apis[i];
+        if (symbol[0] != api->prefix[0] || symbol[1] != api->prefix[1] || symbol[2] < 'A' ||
+            symbol[2] > 'Z')
+            continue;
+        for (const struct hook *hook = api->hooks; hook < api->hooks + api->count; hook++)
+            if (strcmp(hook->symbol, symbol) == 0)
+                return hook;
+    }
+    return NULL;
+}
+
+/* A loader written by hand may keep a variable under an entry point's name. */
+static bool is_data(const struct image *image, uintptr_t address)
+{
+    return !(image_segment(image, PT_LOAD, address)->p_flags & PF_X);
+}
+
+void *hook_bind(const struct hook *hook, void *real)
+{
+    if (!real || image_is_own((uintptr_t)real))
+        return real;
+    for (size_t i = 0; i < HOOK_PROVIDERS; i++) {
+        void *provider = hook->targets->providers[i];
+        if (!provider) {
+            struct image image;
+            bool in_image = image_at(real, &image);
+            if (in_image && is_data(&image, (uintptr_t)real))
+                return real;
+            if (in_image)
+                image_pin(&image);
+            if (atomic_compare_exchange_strong(&hook->targets->providers[i], &provider, real))
+                provider = real;
+        }
+        if (provider == real)
+            return hook->thunks[i];
+    }
+    if (recorder_wake())
+        event_unchecked(hook->symbol, "has more providers in this process than gpuleak can follow");
+    return real;
+}
+
+void *hook_linked(const struct hook *hook, const void *caller)
+{
+    if (hook->targets->global)
+        return hook->targets->global;
+    int error = errno;
+    struct image image;
+    bool in_image = image_at(caller, &image);
+    if (in_image)
+        rebind_image(&image); /* so that it does not come this way again */
+    void *real = scope_after_gpuleak(hook->symbol);
+    if (real)
+        hook->targets->global = hook_bind(hook, real);
+    if (!real && in_image)
+        real = scope_local(&image, hook->symbol);
+    /* After a tail call the return address lies in some other library. */
+    if (!real && image_defining(hook->symbol, &image))
+        real = image_address(&image, hook->symbol);
+    if (!real) {
+        dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
+                program_invocation_name, hook->symbol);
+        _exit(STATUS_NOT_FOUND);
+    }
+    void *target = hook_bind(hook, real);
+    scope_clear_error();
+    errno = error;
+    return target;
+}
+
+void *hook_sibling(const struct call *call, const char *symbol)
+{
+    struct image image;
+    void *sibling = image_at(call->real, &image) ? image_address(&image, symbol) : NULL;
+    /* The call may be served by a layer that wraps only part of the driver. */
+    if (!sibling && image_defining(symbol, &image))
+        sibling = image_address(&image, symbol);
+    return sibling;
+}

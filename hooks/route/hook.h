@@ -1,0 +1,73 @@
+/*
+ * The hooked entry points, and how a call reaches a wrapper.
+ *
+ * A process can hold several providers of one name, such as two OpenCL loaders. Each gets a thunk
+ * of its own, which knows where to forward. Nothing here takes a lock unless it says so.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/slowpath.h"
+#include "recorder/recorder.h"
+
+enum { HOOK_PROVIDERS = 8 };
+
+/* Each is set once. */
+struct hook_targets {
+    void *_Atomic providers[HOOK_PROVIDERS]; /* where each thunk forwards */
+    void *_Atomic global;                    /* the thunk for the global scope's provider */
+};
+
+struct hook {
+    const char *symbol;
+    const char *call; /* as users know it, without the ABI suffix */
+    void *exported;
+    void *thunks[HOOK_PROVIDERS];
+    struct hook_targets *targets;
+};
+
+struct hook_api {
+    char prefix[2]; /* of all its symbols, before a capital letter */
+    const struct hook *hooks;
+    size_t count;
+};
+
+/* What a wrapper is told. */
+struct call {
+    const struct hook *hook;
+    void *real;
+};
+
+const struct hook *hook_find(const char *symbol);
+
+/* The address to hand out instead of real. Keeps its library loaded, through dlopen. */
+void *hook_bind(const struct hook *hook, void *real);
+
+/* Where a call of the exported symbol that returns to caller goes. Calls the loader. */
+void *hook_linked(const struct hook *hook, const void *caller);
+
+/* A function, not hooked, of the library that serves this call; or NULL. Slow: cache it. */
+void *hook_sibling(const struct call *call, const char *symbol);
+
+/* A layer between gpuleak and the driver may pass a call on through another thunk. That is the
+ * same call, unlike those that a driver callback makes meanwhile, which have other arguments. */
+struct hook_flight {
+    const struct hook *hook;
+    uintptr_t first_argument;
+};
+
+extern THREAD_LOCAL struct hook_flight hook_flight;
+
+/* False if the call is only to be forwarded. Otherwise restore hook_flight from *outer after it. */
+static inline bool hook_enter(const struct hook *hook, uintptr_t first_argument,
+                              struct hook_flight *outer)
+{
+    *outer = hook_flight;
+    if ((outer->hook == hook && outer->first_argument == first_argument) || !recorder_wake())
+        return false;
+    hook_flight = (struct hook_flight){hook, first_argument};
+    return true;
+}

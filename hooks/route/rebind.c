@@ -1,0 +1,112 @@
+#include "route/rebind.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/import.h"
+#include "route/generate.h"
+#include "route/scope.h"
+
+/* gpuleak exports this name, and nearly every library binds to it before it runs. The binding
+ * therefore shows whether the library sees preloads. */
+#define WITNESS "__cxa_finalize"
+
+static bool is_earlier_or_own(void *address, const char *name)
+{
+    return image_is_own((uintptr_t)address) || address == scope_global(name, true);
+}
+
+bool rebind_is_deep(const struct image *image)
+{
+    void **slot = import_slot(image, WITNESS);
+    return slot && !is_earlier_or_own(*slot, WITNESS);
+}
+
+struct pass {
+    enum { UNKNOWN, ORDINARY, DEEP } order;
+    bool called_loader;
+};
+
+static bool is_deep(const struct image *image, struct pass *pass)
+{
+    if (pass->order == UNKNOWN)
+        pass->order = rebind_is_deep(image) ? DEEP : ORDINARY;
+    return pass->order == DEEP;
+}
+
+static void *target_of(const struct image *image, const struct import *import,
+                       const struct hook *hook, struct pass *pass)
+{
+    void *real = *import->slot;
+    if (import->unbound || real == hook->exported)
+        real = scope_default(image, hook->symbol, is_deep(image, pass));
+    /* A provider's references to its own names are its internals. */
+    if (import->symbol->st_shndx != SHN_UNDEF)
+        return real ? real : *import->slot;
+    if (real)
+        return hook_bind(hook, real);
+    /* A weak reference asks whether there is a driver. Any other is resolved when it is called. */
+    return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK && !import->unbound ? NULL
+                                                                                  : hook->exported;
+}
+
+static void rebind_import(const struct image *image, const struct import *import, void *data)
+{
+    struct pass *pass = data;
+    const char *name = import->name;
+    const struct hook *hook = hook_find(name);
+    if (hook) {
+        pass->called_loader = true;
+        import_redirect(image, import->slot, target_of(image, import, hook, pass));
+    } else if (name[0] == 'd' && name[1] == 'l' && strcmp(name, "dlsym") == 0 &&
+               import->symbol->st_shndx == SHN_UNDEF && !image_is_own((uintptr_t)*import->slot)) {
+        import_redirect(image, import->slot, scope_global(name, true));
+    }
+}
+
+void rebind_image(const struct image *image)
+{
+    if (image_is_own(image->start))
+        return;
+    struct pass pass = {0};
+    import_each(image, rebind_import, &pass);
+    if (pass.called_loader)
+        scope_clear_error();
+}
+
+/* The C runtime's _init calls this profiling hook, if it exists, before a library's constructors.
+ */
+HOOK_EXPORT void on_library_start(void) __asm__("__gmon_start__");
+
+void on_library_start(void)
+{
+    int error = errno;
+    struct image image;
+    image_note_loads();
+    if (image_at(__builtin_return_address(0), &image))
+        rebind_image(&image);
+    errno = error;
+}
+
+static void rebind_if_missed(const struct image *image)
+{
+    void **slot = import_slot(image, "__gmon_start__");
+    if (!slot || !image_is_own((uintptr_t)*slot))
+        rebind_image(image);
+}
+
+void rebind_handle(void *handle)
+{
+    static _Atomic uint64_t recent[32];
+    image_note_loads();
+    uint64_t key = hash_pair((uintptr_t)handle, image_generation);
+    _Atomic uint64_t *remembered = &recent[key % (sizeof recent / sizeof recent[0])];
+    struct image image;
+    if (*remembered == key)
+        return;
+    /* In glibc a handle is the library's link map. */
+    if (image_at(((const struct link_map *)handle)->l_ld, &image))
+        scope_each_needed(&image, rebind_if_missed);
+    *remembered = key;
+}

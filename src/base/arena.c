@@ -1,0 +1,54 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { CHUNK_SIZE = 1 << 20, LARGE_BLOCK = 64 << 10, ALIGNMENT = 16 };
+
+struct chunk {
+    atomic_size_t used;
+    alignas(ALIGNMENT) char bytes[CHUNK_SIZE - ALIGNMENT];
+};
+
+static struct chunk *_Atomic current;
+
+void *arena_pages(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *arena_alloc(size_t size)
+{
+    if (size >= LARGE_BLOCK)
+        return arena_pages(size);
+    size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
+    for (;;) {
+        struct chunk *chunk = current;
+        if (chunk) {
+            size_t offset = atomic_fetch_add(&chunk->used, size);
+            if (offset + size <= sizeof chunk->bytes)
+                return chunk->bytes + offset;
+        }
+        struct chunk *fresh = arena_pages(sizeof *fresh);
+        if (!fresh)
+            return NULL;
+        if (!atomic_compare_exchange_strong(&current, &chunk, fresh))
+            munmap(fresh, sizeof *fresh);
+    }
+}
+
+void arena_discard(void *block, size_t size)
+{
+    if (size >= LARGE_BLOCK)
+        munmap(block, size);
+}
+
+char *arena_strdup(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = arena_alloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}

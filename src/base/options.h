@@ -1,0 +1,24 @@
+/* The options, from defaults, GPULEAK_ variables and flags. For the gpuleak program. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct options {
+    unsigned fail_on; /* bits numbered by enum kind */
+    uint64_t max_leak;
+    int exit_code, signal;
+    const char *log, *json; /* patterns for options_expand, or NULL */
+    const char *record_dir;
+    bool help;
+};
+
+/* Reads the flags after argv[0]; with flags_first, only up to the first other word. Returns the
+ * index of the first such word, or names the bad option on standard error and returns -1. */
+int options_parse(struct options *options, int argc, char **argv, bool flags_first);
+
+void options_describe(FILE *out);
+
+/* The file name for a pattern that was accepted. */
+const char *options_expand(const char *pattern, int pid);

@@ -1,0 +1,134 @@
+/* gpuleak run */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/serve.h"
+#include "cli/sources.h"
+#include "cli/tree.h"
+#include "report/era.h"
+#include "report/output.h"
+
+struct run {
+    struct tree tree;
+    struct destination destination;
+    sigset_t awaited;
+    int status; /* the command's, as from wait */
+    atomic_bool over;
+};
+
+static int report(void *data)
+{
+    struct run *run = data;
+    struct findings findings = {0};
+    tree_analyse(&run->tree, &findings);
+    return output_deliver(&run->destination, &findings);
+}
+
+static bool is_over(void *data)
+{
+    return ((struct run *)data)->over;
+}
+
+/* Passes signals on until the command ends. It takes no memory, as the main thread forks. */
+static void *attend(void *data)
+{
+    struct run *run = data;
+    while (waitpid(run->tree.root.pid, &run->status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(&run->awaited, &info);
+        /* A terminal signals the whole group, so the command has those already. */
+        bool from_terminal = info.si_code == SI_KERNEL &&
+                             (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
+        if (number > 0 && number == run->tree.control->signal)
+            control_request(run->tree.control, false);
+        else if (number > 0 && number != SIGCHLD && !from_terminal)
+            kill(run->tree.root.pid, number);
+    }
+    run->over = true;
+    control_ring(run->tree.control);
+    return NULL;
+}
+
+/* Returns the command's pid, or minus the status to exit with. */
+static pid_t start(struct run *run, char **words)
+{
+    static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                    SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+    sigemptyset(&run->awaited);
+    for (size_t i = 0; i < sizeof passed_on / sizeof passed_on[0]; i++)
+        sigaddset(&run->awaited, passed_on[i]);
+    sigaddset(&run->awaited, SIGCHLD);
+    if (run->tree.control->signal)
+        sigaddset(&run->awaited, run->tree.control->signal);
+    sigset_t inherited;
+    sigprocmask(SIG_BLOCK, &run->awaited, &inherited);
+    sighandler_t on_child =
+        signal(SIGCHLD, SIG_DFL); /* if ignored, there is no status to wait for */
+
+    int failure[2], error = 0;
+    pid_t pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &inherited, NULL);
+        execvp(words[0], words);
+        _exit(write(failure[1], &errno, sizeof errno) < 0);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (pid < 0) {
+        error = errno;
+    } else {
+        close(failure[1]);
+        if (read(failure[0], &error, sizeof error) > 0)
+            waitpid(pid, NULL, 0);
+        close(failure[0]);
+    }
+    if (!error)
+        return pid;
+    text_complain("cannot run %s: %s", words[0], strerror(error));
+    return error == ENOENT ? -STATUS_NOT_FOUND : -STATUS_CANNOT_EXECUTE;
+}
+
+static int supervise(struct run *run, pid_t pid, char **words)
+{
+    struct process *root = &run->tree.root;
+    *root = sources_describe_process(pid, ENDED_RUNNING);
+    root->command = NULL;
+    for (root->word_count = 0; *words; words++)
+        HEAP_APPEND(root->command, root->word_count, text_valid(*words));
+    run->destination.pid = pid;
+
+    pthread_t attendant;
+    if (pthread_create(&attendant, NULL, attend, run) == 0) {
+        serve_requests(run->tree.control, report, is_over, run);
+        pthread_join(attendant, NULL);
+    } else {
+        attend(run);
+    }
+    run->tree.control->watched = false;
+    root->ended = WIFSIGNALED(run->status) ? ENDED_SIGNAL : ENDED_EXIT;
+    tree_settle(&run->tree);
+    int verdict = serve_report(report, run);
+    if (WIFSIGNALED(run->status))
+        return STATUS_SIGNAL_BASE + WTERMSIG(run->status);
+    return WEXITSTATUS(run->status) ? WEXITSTATUS(run->status) : verdict;
+}
+
+int command_run(const struct options *options, int count, char **words)
+{
+    struct run run = {.destination = {options, getpid(), era_start(getpid())}};
+    if (!serve_check_outputs(options) || !output_check(&run.destination) ||
+        !tree_open(&run.tree, options))
+        return STATUS_NO_VERDICT;
+    run.destination.claims = run.tree.control->claims;
+    pid_t pid = start(&run, words);
+    int status = pid < 0 ? -pid : supervise(&run, pid, words);
+    tree_close(&run.tree);
+    return status;
+}

@@ -1,0 +1,140 @@
+#include "cli/sources.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/sites.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "report/json.h"
+
+const char *sources_add_record(struct findings *findings, int descriptor, enum ending otherwise)
+{
+    struct record_copy record;
+    const char *problem = record_read(descriptor, &record);
+    if (problem)
+        return problem;
+    sites_analyse(findings, &record, otherwise);
+    record_release(&record);
+    return NULL;
+}
+
+const char **sources_list(const char *folder, const char *pattern)
+{
+    struct dirent **entries = NULL;
+    const char **paths = NULL;
+    size_t count = 0;
+    for (int i = 0, total = scandir(folder, &entries, NULL, versionsort); i < total; i++) {
+        if (fnmatch(pattern, entries[i]->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0)
+            HEAP_APPEND(paths, count, heap_printf("%s/%s", folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    HEAP_APPEND(paths, count, NULL);
+    return paths;
+}
+
+static const char *named(const char *name, const char *problem)
+{
+    return problem ? heap_printf("%s: %s", name, problem) : NULL;
+}
+
+/* Reads each file once, however many names lead to it. */
+static bool is_new(const struct stat *file)
+{
+    static struct seen {
+        uint64_t identity[2];
+        UT_hash_handle hh;
+    } * all;
+    struct seen *seen = HEAP_NEW(struct seen, 1), *earlier;
+    *seen = (struct seen){.identity = {file->st_dev, file->st_ino}};
+    HASH_FIND(hh, all, seen->identity, sizeof seen->identity, earlier);
+    if (!earlier)
+        HASH_ADD(hh, all, identity, sizeof seen->identity, seen);
+    return !earlier;
+}
+
+static const char *add_file(struct findings *findings, const char *path)
+{
+    struct stat file;
+    FILE *in = fopen(path, "re");
+    if (!in || fstat(fileno(in), &file) != 0)
+        return named(path, strerror(errno));
+    const char *problem = NULL;
+    bool is_record = record_recognise(fileno(in)) || fnmatch("*" RECORD_SUFFIX, path, 0) == 0;
+    if (is_new(&file))
+        problem = is_record ? sources_add_record(findings, fileno(in), ENDED_UNKNOWN)
+                            : json_report_read(findings, in);
+    fclose(in);
+    return named(path, problem);
+}
+
+static const char *add_all(struct findings *findings, const char **paths)
+{
+    const char *problem = NULL;
+    for (; *paths && !problem; paths++)
+        problem = add_file(findings, *paths);
+    return problem;
+}
+
+/* A folder may hold a process's record and its report, which must not count twice. */
+static const char *add_folder(struct findings *findings, const char *folder)
+{
+    if (access(folder, R_OK | X_OK) != 0)
+        return named(folder, strerror(errno));
+    const char **records = sources_list(folder, "*" RECORD_SUFFIX),
+               **reports = sources_list(folder, "*.json");
+    if (*records && *reports)
+        findings_add_remark(
+            findings, heap_printf("%s holds records, so its JSON files were not read", folder));
+    if (!*records && !*reports)
+        return named(folder, "holds no record and no JSON report");
+    return add_all(findings, *records ? records : reports);
+}
+
+static const char *add_process(struct findings *findings, const char *pid)
+{
+    FILE *maps = fopen(heap_printf("/proc/%s/maps", pid), "re");
+    if (!maps)
+        return named(pid, errno == ENOENT ? "no such file or process" : strerror(errno));
+    char *line = NULL, *path = NULL;
+    size_t capacity = 0;
+    while (!path && getline(&line, &capacity, maps) > 0)
+        if (fnmatch("* rw-s *gpuleak*" RECORD_SUFFIX "\n", line, 0) == 0)
+            path = heap_printf("/proc/%s/root%s", pid, path_trim(strchr(line, '/')));
+    free(line);
+    fclose(maps);
+    if (!path)
+        return named(pid, "this process has no record: gpuleak is not loaded into it, or it has "
+                          "made no GPU call");
+    return add_file(findings, path);
+}
+
+const char *sources_add(struct findings *findings, const char *source)
+{
+    struct stat file;
+    if (stat(source, &file) == 0)
+        return S_ISDIR(file.st_mode) ? add_folder(findings, source) : add_file(findings, source);
+    if (errno == ENOENT && source[0] && !source[strspn(source, "0123456789")])
+        return add_process(findings, source);
+    return named(source, strerror(errno));
+}
+
+struct process sources_describe_process(int pid, enum ending ended)
+{
+    char host[HOST_NAME_MAX + 1] = "", *word = NULL;
+    gethostname(host, sizeof host);
+    struct process process = {.pid = pid, .host = text_valid(heap_strdup(host)), .ended = ended};
+    FILE *in = fopen(heap_printf("/proc/%d/cmdline", pid), "re");
+    for (size_t capacity = 0; in && getdelim(&word, &capacity, '\0', in) > 0;)
+        HEAP_APPEND(process.command, process.word_count, text_valid(heap_strdup(word)));
+    free(word);
+    if (in)
+        fclose(in);
+    return process;
+}

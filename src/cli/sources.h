@@ -1,0 +1,17 @@
+/* Reads records and saved reports into findings. Each returns NULL, or what is wrong. */
+#pragma once
+
+#include "analysis/findings.h"
+
+/* See sites_analyse for `otherwise`. */
+const char *sources_add_record(struct findings *findings, int descriptor, enum ending otherwise);
+
+/* A record, a JSON report, a folder of them, or the pid of a running process. What is wrong comes
+ * with the name of the file. */
+const char *sources_add(struct findings *findings, const char *source);
+
+/* The files in folder whose names match a shell pattern, sorted; NULL ends the list. */
+const char **sources_list(const char *folder, const char *pattern);
+
+/* The pid and command of a process that has no record, from /proc. */
+struct process sources_describe_process(int pid, enum ending ended);

@@ -1,0 +1,147 @@
+#include "cli/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/sources.h"
+#include "record/reader.h"
+
+static const char *find_library(void)
+{
+    static char program[PATH_MAX], library[PATH_MAX];
+    const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : ".";
+    /* The second place is the build tree's, whatever was configured. */
+    const char *installed = heap_printf("%s/" BINDIR_TO_LIBDIR "/libgpuleak.so", folder);
+    if (realpath(installed, library) ||
+        realpath(heap_printf("%s/../lib/libgpuleak.so", folder), library))
+        return library;
+    text_complain("cannot find %s", installed);
+    return NULL;
+}
+
+static bool set_environment(const struct tree *tree)
+{
+    const char *library = find_library(), *earlier = getenv("LD_PRELOAD");
+    if (!library)
+        return false;
+    /* The loader splits LD_PRELOAD at these, and has no way to quote them. */
+    if (strpbrk(library, " :")) {
+        const char *link = heap_printf("%s.libgpuleak.so", tree->prefix);
+        if (strpbrk(link, " :") || symlink(library, link) != 0) {
+            text_complain("cannot preload %s, because its path has a space or a colon", library);
+            return false;
+        }
+        library = link;
+    }
+    if (earlier && strstr(earlier, "libgpuleak.so"))
+        library = earlier;
+    else if (earlier && earlier[0])
+        library = heap_printf("%s:%s", earlier, library);
+    return setenv("LD_PRELOAD", library, 1) == 0 && setenv(CONTROL_VARIABLE, tree->prefix, 1) == 0;
+}
+
+static int make_control(struct tree *tree)
+{
+    char *path = heap_printf("%s/gpuleak-XXXXXX" CONTROL_SUFFIX, tree->folder);
+    int descriptor = mkostemps(path, strlen(CONTROL_SUFFIX), O_CLOEXEC);
+    if (descriptor < 0)
+        return -errno;
+    tree->prefix = heap_printf("%.*s", (int)(strlen(path) - strlen(CONTROL_SUFFIX)), path);
+    int error = posix_fallocate(descriptor, 0, sizeof *tree->control);
+    tree->control =
+        mmap(NULL, sizeof *tree->control, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (!error && tree->control == MAP_FAILED)
+        error = errno;
+    close(descriptor);
+    return -error;
+}
+
+bool tree_open(struct tree *tree, const struct options *options)
+{
+    static char directory[PATH_MAX], folder[PATH_MAX];
+    const char *base = getcwd(directory, sizeof directory) ? directory : "";
+    int error = path_make_record_folder(folder, base, options->record_dir, getenv("TMPDIR"));
+    *tree = (struct tree){.folder = folder, .temporary = !error && !options->record_dir};
+    if (!error)
+        error = make_control(tree);
+    if (error)
+        text_complain(
+            "cannot make records in %s: %s; TMPDIR or --record-dir must name a folder with room",
+            folder, strerror(-error));
+    if (error || !set_environment(tree)) {
+        tree_close(tree);
+        return false;
+    }
+    tree->control->signal = options->signal;
+    tree->control->watched = true;
+    return true;
+}
+
+static const char **files_of(const struct tree *tree, const char *ending)
+{
+    return sources_list(tree->folder, heap_printf("%s.*%s", path_base(tree->prefix), ending));
+}
+
+void tree_settle(const struct tree *tree)
+{
+    enum { PAUSE_MS = 5, PATIENCE_MS = 1000 };
+    int waited = 0;
+    for (const char **path = files_of(tree, RECORD_SUFFIX); *path; path++) {
+        int descriptor = open(*path, O_RDONLY | O_CLOEXEC);
+        for (; waited < PATIENCE_MS && record_in_use(descriptor); waited += PAUSE_MS)
+            usleep(PAUSE_MS * 1000);
+        close(descriptor);
+    }
+}
+
+static void add_record(const struct tree *tree, struct findings *findings, const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    const char *problem =
+        descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor, ENDED_UNKNOWN);
+    close(descriptor);
+    if (problem) {
+        findings_add_unchecked(findings,
+                               heap_printf("a record is incomplete: %s: %s", path, problem));
+        return;
+    }
+    struct process *process = &findings->processes[findings->process_count - 1];
+    if (process->pid == tree->root.pid && process->ended == ENDED_UNKNOWN &&
+        tree->root.ended == ENDED_SIGNAL)
+        process->ended = ENDED_SIGNAL;
+}
+
+void tree_analyse(const struct tree *tree, struct findings *findings)
+{
+    const char **records = files_of(tree, RECORD_SUFFIX);
+    for (const char **path = records; *path; path++)
+        add_record(tree, findings, *path);
+
+    if (tree->control->unrecorded)
+        findings_add_unchecked(
+            findings, heap_printf("%s could not make a record in %s: %s",
+                                  text_count(tree->control->unrecorded, "process"), tree->folder,
+                                  strerror(tree->control->unrecorded_error)));
+    else if (!*records)
+        findings_add_unchecked(
+            findings, "no CUDA or OpenCL call was seen. Either the command used no GPU, or it is "
+                      "linked statically, is set-user-ID, or drops LD_PRELOAD");
+    if (!findings->process_count)
+        HEAP_APPEND(findings->processes, findings->process_count, tree->root);
+}
+
+void tree_close(const struct tree *tree)
+{
+    if (tree->prefix)
+        for (const char **path = files_of(tree, ""); *path; path++)
+            if (tree->temporary || strcmp(strrchr(*path, '.'), RECORD_SUFFIX) != 0)
+                unlink(*path);
+    if (tree->temporary)
+        rmdir(tree->folder);
+}

@@ -1,0 +1,22 @@
+/* The files through which the processes under `gpuleak run` are recorded, and their report. */
+#pragma once
+
+#include "analysis/findings.h"
+
+struct tree {
+    const char *folder, *prefix; /* every file's path starts with the prefix */
+    bool temporary;
+    struct control *control;
+    struct process root; /* the command itself */
+};
+
+/* Makes the files and sets the environment for the command. False after saying why not. */
+bool tree_open(struct tree *tree, const struct options *options);
+
+/* Gives processes that outlive the command a moment to finish. */
+void tree_settle(const struct tree *tree);
+
+void tree_analyse(const struct tree *tree, struct findings *findings);
+
+/* Removes all but the records that the user asked to keep. */
+void tree_close(const struct tree *tree);

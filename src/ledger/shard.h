@@ -1,0 +1,69 @@
+/* The ledger's storage: uthash tables, sharded by handle. Private to src/ledger. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "ledger/ledger.h"
+
+/* Buckets come from the arena too. It cannot take small ones back, which at most doubles them. */
+#define uthash_malloc(size) arena_alloc(size)
+#define uthash_free(memory, size) arena_discard(memory, size)
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+/* Everything but site and bytes, which never change, belongs to the lock of the handle's shard. */
+struct resource {
+    UT_hash_handle hh;
+    uint64_t handle, bytes;
+    struct record_site *site;
+    union {
+        uint64_t owner;
+        struct resource *held; /* if holds_another */
+    };
+    uint32_t references;   /* the program's */
+    uint32_t holders : 23; /* other resources and unfinished releases */
+    uint32_t space : 6;
+    uint32_t listed : 1, holds_another : 1;
+    uint32_t doomed : 1; /* its owner's teardown has begun */
+};
+
+/* Added to a space: where its resources wait for a late free after their owner's teardown. */
+enum { SHARD_ORPHANS = LEDGER_SPACES, SHARD_COUNT = 64 };
+
+struct shard {
+    alignas(64) pthread_mutex_t lock;
+    struct resource *spare;
+    struct resource *tables[2 * LEDGER_SPACES];
+};
+
+extern struct shard shards[SHARD_COUNT];
+
+void shard_reset_all(void);
+
+/* Locks the shard that holds handle, as all that follows requires. */
+static inline struct shard *shard_lock(uint64_t handle)
+{
+    struct shard *shard = &shards[hash_mix(handle) >> 32 & (SHARD_COUNT - 1)];
+    pthread_mutex_lock(&shard->lock);
+    return shard;
+}
+
+static inline void shard_unlock(struct shard *shard)
+{
+    pthread_mutex_unlock(&shard->lock);
+}
+
+/* An unlisted resource with unset fields, or NULL; and its way back. */
+struct resource *shard_new(struct shard *shard);
+void shard_recycle(struct shard *shard, struct resource *resource);
+
+struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle);
+
+/* Lists the resource under its space and handle. False when out of memory. */
+bool shard_list(struct shard *shard, struct resource *resource);
+void shard_unlist(struct shard *shard, struct resource *resource);
+
+/* The first resource of a space; hh.next leads to the others. */
+struct resource *shard_first(struct shard *shard, unsigned space);

@@ -1,0 +1,124 @@
+/*
+ * The record: a process's sites and their counters, in a file that it keeps mapped.
+ *
+ * A header is followed by entries. Entries are only ever added, and refer to earlier ones by their
+ * offset in the file. After that only counters change, so the file is whole at every instant.
+ * Users keep records: add fields at the end of an entry or in reserved space, and move none.
+ */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "record/control.h"
+
+#define RECORD_MAGIC "gpuleak\x1a"
+#define RECORD_SUFFIX ".record"
+
+enum {
+    RECORD_VERSION = 1,
+    RECORD_MAX_SIZE = 1 << 30,
+    RECORD_ALIGNMENT = 8,
+    RECORD_NO_DEVICE = -1,
+};
+
+/* An entry's offset; 0 for none. */
+typedef uint32_t record_ref;
+
+enum record_ending {
+    RECORD_NOT_ENDED,
+    RECORD_EXITED,    /* after all destructors */
+    RECORD_CUT_SHORT, /* _exit or quick_exit, which skip them */
+};
+
+/* Ways of losing events that must be noted without adding an entry. */
+enum record_gap {
+    RECORD_GAP_NO_SPACE = 1,
+    RECORD_GAP_NO_MEMORY = 2,
+    RECORD_GAP_REENTERED = 4,
+};
+
+struct record_header {
+    char magic[8];
+    uint32_t version;
+    _Atomic uint32_t used; /* the end of the last whole entry */
+    int32_t pid;
+    _Atomic uint32_t ending;
+    _Atomic uint32_t gaps;
+    record_ref host, directory;
+    record_ref command; /* a text that holds each argument with its terminator */
+    uint32_t temporary; /* the record and its folder go once it is reported */
+    uint32_t reserved[5];
+    alignas(64) _Atomic uint64_t held_bytes;
+    alignas(64) _Atomic uint64_t peak_bytes;
+    alignas(64) struct control control;
+};
+
+enum record_type {
+    RECORD_PADDING = 1,
+    RECORD_TEXT,
+    RECORD_MODULE,
+    RECORD_NATIVE_FRAME,
+    RECORD_PYTHON_FRAME,
+    RECORD_STACK,
+    RECORD_SITE,
+    RECORD_NOTE,
+};
+
+struct record_entry {
+    uint32_t type;
+    uint32_t size; /* with this head; the next entry starts at the next aligned offset */
+};
+
+struct record_text {
+    struct record_entry entry;
+    char bytes[]; /* terminated */
+};
+
+struct record_module {
+    struct record_entry entry;
+    record_ref path;
+    uint32_t build_id_size;
+    uint8_t build_id[32];
+    int64_t file_size, modified; /* identify a file that has no build-id */
+};
+
+struct record_native_frame {
+    struct record_entry entry;
+    record_ref module; /* none for generated code */
+    uint32_t reserved;
+    uint64_t address; /* within the call instruction, less the module's load bias */
+};
+
+struct record_python_frame {
+    struct record_entry entry;
+    record_ref function, file;
+    int32_t line;
+};
+
+struct record_stack {
+    struct record_entry entry;
+    uint32_t truncated;
+    record_ref frames[]; /* innermost first */
+};
+
+/* Everything of one type that one call made from one stack. Alive: created - freed - torn. */
+struct record_site {
+    struct record_entry entry;
+    record_ref stack, api, call, resource, description;
+    int32_t device;
+    uint32_t is_memory;
+    _Atomic uint32_t sizes_differ;
+    uint64_t first_size;
+    _Atomic uint64_t created, freed, live_bytes;
+    _Atomic uint64_t torn, torn_bytes; /* taken away by an owner's teardown and never freed */
+};
+
+struct record_note {
+    struct record_entry entry;
+    record_ref text;
+    uint32_t unchecked; /* the run cannot be vouched for; otherwise a remark */
+};
+
+_Static_assert(sizeof(struct record_header) == 320, "stored records depend on this layout");

@@ -1,0 +1,180 @@
+#include "record/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The type of the entry that starts at each aligned offset, so far; 0 where none does. */
+struct checker {
+    uint8_t *types;
+    size_t size;
+};
+
+static bool refers(const struct checker *checker, record_ref ref, enum record_type type)
+{
+    return !ref || (ref % RECORD_ALIGNMENT == 0 && ref < checker->size &&
+                    checker->types[ref / RECORD_ALIGNMENT] == type);
+}
+
+static bool refers_to_text(const struct checker *checker, record_ref ref)
+{
+    return refers(checker, ref, RECORD_TEXT);
+}
+
+static bool stack_is_sound(const struct checker *checker, const struct record_stack *stack)
+{
+    for (size_t i = 0; i < record_stack_depth(stack); i++)
+        if (!stack->frames[i] || !(refers(checker, stack->frames[i], RECORD_NATIVE_FRAME) ||
+                                   refers(checker, stack->frames[i], RECORD_PYTHON_FRAME)))
+            return false;
+    return true;
+}
+
+static bool entry_is_sound(const struct checker *checker, const struct record_entry *entry)
+{
+    const struct record_module *module = (const void *)entry;
+    const struct record_native_frame *native = (const void *)entry;
+    const struct record_python_frame *python = (const void *)entry;
+    const struct record_stack *stack = (const void *)entry;
+    const struct record_site *site = (const void *)entry;
+    const struct record_note *note = (const void *)entry;
+
+    switch (entry->type) {
+    case RECORD_PADDING:
+        return true;
+    case RECORD_TEXT:
+        return entry->size > sizeof *entry && ((const char *)entry)[entry->size - 1] == '\0';
+    case RECORD_MODULE:
+        return entry->size >= sizeof *module && refers_to_text(checker, module->path) &&
+               module->build_id_size <= sizeof module->build_id;
+    case RECORD_NATIVE_FRAME:
+        return entry->size >= sizeof *native && refers(checker, native->module, RECORD_MODULE);
+    case RECORD_PYTHON_FRAME:
+        return entry->size >= sizeof *python && refers_to_text(checker, python->function) &&
+               refers_to_text(checker, python->file);
+    case RECORD_STACK:
+        return entry->size >= sizeof *stack && stack_is_sound(checker, stack);
+    case RECORD_SITE:
+        return entry->size >= sizeof *site && refers(checker, site->stack, RECORD_STACK) &&
+               refers_to_text(checker, site->api) && refers_to_text(checker, site->call) &&
+               refers_to_text(checker, site->resource) &&
+               refers_to_text(checker, site->description);
+    case RECORD_NOTE:
+        return entry->size >= sizeof *note && refers_to_text(checker, note->text);
+    default:
+        return false;
+    }
+}
+
+static size_t stride(const struct record_entry *entry)
+{
+    return ((size_t)entry->size + RECORD_ALIGNMENT - 1) & -(size_t)RECORD_ALIGNMENT;
+}
+
+static bool is_sound(struct checker *checker, const struct record_copy *copy)
+{
+    for (size_t offset = sizeof *copy->header; offset < copy->size;) {
+        const struct record_entry *entry = record_entry(copy, (record_ref)offset);
+        if (entry->size < sizeof *entry || entry->size > copy->size - offset ||
+            !entry_is_sound(checker, entry))
+            return false;
+        checker->types[offset / RECORD_ALIGNMENT] = (uint8_t)entry->type;
+        offset += stride(entry);
+    }
+    return refers_to_text(checker, copy->header->host) &&
+           refers_to_text(checker, copy->header->directory) &&
+           refers_to_text(checker, copy->header->command) &&
+           copy->header->ending <= RECORD_CUT_SHORT;
+}
+
+bool record_recognise(int descriptor)
+{
+    char magic[sizeof RECORD_MAGIC - 1];
+    return pread(descriptor, magic, sizeof magic, 0) == sizeof magic &&
+           memcmp(magic, RECORD_MAGIC, sizeof magic) == 0;
+}
+
+bool record_in_use(int descriptor)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_len = 1};
+    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static const char *read_body(int descriptor, struct record_copy *copy)
+{
+    ssize_t size = (ssize_t)(copy->size - sizeof *copy->header);
+    ssize_t got = pread(descriptor, copy->header + 1, (size_t)size, sizeof *copy->header);
+    if (got != size)
+        return got < 0 ? strerror(errno) : "the record is truncated";
+    struct checker checker = {calloc(copy->size / RECORD_ALIGNMENT, 1), copy->size};
+    if (!checker.types)
+        return strerror(ENOMEM);
+    bool sound = is_sound(&checker, copy);
+    free(checker.types);
+    return sound ? NULL : "the record is corrupt";
+}
+
+const char *record_read(int descriptor, struct record_copy *copy)
+{
+    /* Asked first: once the writer is gone, what is read afterwards is final. */
+    *copy = (struct record_copy){.in_use = record_in_use(descriptor)};
+    struct record_header header;
+    struct stat file;
+    if (!record_recognise(descriptor))
+        return "not a gpuleak record";
+    if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
+        fstat(descriptor, &file) != 0)
+        return "the record is truncated";
+    if (header.version > RECORD_VERSION)
+        return "the record was written by a newer gpuleak";
+    copy->size = header.used;
+    if (!header.version || copy->size < sizeof header || copy->size > RECORD_MAX_SIZE ||
+        copy->size % RECORD_ALIGNMENT)
+        return "the record is corrupt";
+    if (copy->size > (size_t)file.st_size)
+        return "the record is truncated";
+
+    if (posix_memalign((void **)&copy->header, alignof(struct record_header), copy->size) != 0)
+        return strerror(ENOMEM);
+    memcpy(copy->header, &header, sizeof header);
+    const char *problem = read_body(descriptor, copy);
+    if (problem)
+        record_release(copy);
+    return problem;
+}
+
+void record_release(struct record_copy *copy)
+{
+    free(copy->header);
+    copy->header = NULL;
+}
+
+const void *record_next(const struct record_copy *copy, enum record_type type, const void *previous)
+{
+    const char *start = (const char *)copy->header;
+    const char *at =
+        previous ? (const char *)previous + stride(previous) : start + sizeof *copy->header;
+    for (; at < start + copy->size; at += stride((const void *)at))
+        if (((const struct record_entry *)at)->type == type)
+            return at;
+    return NULL;
+}
+
+const void *record_entry(const struct record_copy *copy, record_ref ref)
+{
+    return ref ? (const char *)copy->header + ref : NULL;
+}
+
+const char *record_text(const struct record_copy *copy, record_ref ref)
+{
+    const struct record_text *text = record_entry(copy, ref);
+    return text ? text->bytes : NULL;
+}
+
+size_t record_stack_depth(const struct record_stack *stack)
+{
+    return (stack->entry.size - sizeof *stack) / sizeof stack->frames[0];
+}

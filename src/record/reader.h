@@ -1,0 +1,31 @@
+/* Reads a record, which may be damaged or still in use. */
+#pragma once
+
+#include <stddef.h>
+
+#include "record/format.h"
+
+/* A private copy in which every entry and reference has been checked. */
+struct record_copy {
+    struct record_header *header; /* the start of the copy */
+    size_t size;
+    bool in_use; /* the process that writes it still runs */
+};
+
+/* Whether the file starts like a record. */
+bool record_recognise(int descriptor);
+bool record_in_use(int descriptor);
+
+/* Returns NULL and fills copy, for record_release, or returns what is wrong with the file. */
+const char *record_read(int descriptor, struct record_copy *copy);
+void record_release(struct record_copy *copy);
+
+/* The entry of that type after previous (NULL to start), or NULL at the end. */
+const void *record_next(const struct record_copy *copy, enum record_type type,
+                        const void *previous);
+
+/* NULL for the reference 0. */
+const void *record_entry(const struct record_copy *copy, record_ref ref);
+const char *record_text(const struct record_copy *copy, record_ref ref);
+
+size_t record_stack_depth(const struct record_stack *stack);

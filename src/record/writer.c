@@ -1,0 +1,178 @@
+#include "record/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/memo.h"
+#include "base/slowpath.h"
+
+enum { FIRST_SIZE = 64 << 10, CACHE_LINE = 64 };
+
+struct record_header *record;
+static char path[PATH_MAX];
+static size_t file_size;
+static struct memo interned; /* by hash of the content, and rank among equal hashes */
+
+/* Blocks are claimed up front because a mapped write to a full disk is a SIGBUS. */
+static int extend(int descriptor, size_t size)
+{
+    struct rlimit limit; /* passing it would send the program a SIGXFSZ */
+    if (size > RECORD_MAX_SIZE || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur))
+        return -EFBIG;
+    int error = posix_fallocate(descriptor, (off_t)file_size, (off_t)(size - file_size));
+    if (!error)
+        file_size = size;
+    return -error;
+}
+
+static int map(int descriptor)
+{
+    void *mapping = mmap(NULL, RECORD_MAX_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapping == MAP_FAILED)
+        return -errno;
+    /* Only this mapping keeps the lock, so it drops at exec or death and at no other time. */
+    madvise(mapping, RECORD_MAX_SIZE, MADV_DONTFORK);
+    fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1});
+    record = mapping;
+    record->version = RECORD_VERSION;
+    record->used = sizeof *record;
+    record->pid = getpid();
+    memcpy(record->magic, RECORD_MAGIC, sizeof record->magic);
+    return 0;
+}
+
+int record_create(const char *prefix)
+{
+    if (snprintf(path, sizeof path, "%s.%d.XXXXXX" RECORD_SUFFIX, prefix, getpid()) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    int descriptor = mkostemps(path, sizeof RECORD_SUFFIX - 1, O_CLOEXEC);
+    if (descriptor < 0)
+        return -errno;
+    file_size = 0;
+    int error = extend(descriptor, FIRST_SIZE);
+    if (!error)
+        error = map(descriptor);
+    if (error)
+        unlink(path);
+    close(descriptor);
+    return error;
+}
+
+const char *record_path(void)
+{
+    return path;
+}
+
+void record_forget(void)
+{
+    record = NULL;
+    memo_clear(&interned);
+}
+
+static bool make_room(size_t end)
+{
+    if (end <= file_size)
+        return true;
+    size_t size = file_size;
+    while (size < end)
+        size *= 2;
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    bool extended = descriptor >= 0 && extend(descriptor, size) == 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!extended)
+        record_gap(RECORD_GAP_NO_SPACE);
+    return extended;
+}
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) & -unit;
+}
+
+/* Copies an entry, which may come in two pieces, to where the next one would go. */
+static struct record_entry *stage(const struct record_entry *head, size_t head_size,
+                                  const void *rest, size_t rest_size)
+{
+    if (!make_room((size_t)record->used + head->size + RECORD_ALIGNMENT))
+        return NULL;
+    char *place = record_at(record->used);
+    memset(place, 0, head->size);
+    memcpy(place, head, head_size);
+    memcpy(place + head_size, rest, rest_size);
+    return (struct record_entry *)place;
+}
+
+static record_ref publish(const struct record_entry *staged)
+{
+    if (!staged)
+        return 0;
+    record_ref ref = record->used;
+    record->used = (uint32_t)(ref + round_up(staged->size, RECORD_ALIGNMENT));
+    return ref;
+}
+
+static void pad_to_cache_line(void)
+{
+    struct record_entry padding = {RECORD_PADDING, -record->used % CACHE_LINE};
+    if (padding.size)
+        publish(stage(&padding, sizeof padding, "", 0));
+}
+
+record_ref record_add(const struct record_entry *entry)
+{
+    pad_to_cache_line();
+    record_ref ref = publish(stage(entry, entry->size, "", 0));
+    pad_to_cache_line();
+    return ref;
+}
+
+static record_ref intern(const struct record_entry *staged)
+{
+    if (!staged)
+        return 0;
+    uint64_t hash = hash_bytes(HASH_SEED, staged, staged->size), rank = 0;
+    for (record_ref ref; (ref = (record_ref)memo_get(&interned, hash, rank)); rank++)
+        if (memcmp(record_at(ref), staged, staged->size) == 0)
+            return ref;
+    record_ref ref = publish(staged);
+    memo_put(&interned, hash, rank, ref);
+    return ref;
+}
+
+record_ref record_intern(const struct record_entry *entry)
+{
+    return intern(stage(entry, entry->size, "", 0));
+}
+
+record_ref record_intern_bytes(const char *bytes, size_t size)
+{
+    struct record_entry head = {RECORD_TEXT, (uint32_t)(sizeof head + size + 1)};
+    return intern(stage(&head, sizeof head, bytes, size));
+}
+
+record_ref record_intern_text(const char *text)
+{
+    return record_intern_bytes(text, strlen(text));
+}
+
+void record_note(bool unchecked, const char *format, ...)
+{
+    char text[512];
+    slowpath_enter();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct record_note note = {{RECORD_NOTE, sizeof note}, record_intern_text(text), unchecked};
+    record_intern(&note.entry);
+    slowpath_leave();
+}

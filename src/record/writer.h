@@ -1,0 +1,42 @@
+/*
+ * This process's record. Unless a function says otherwise, its caller holds the slow-path lock.
+ * Whatever cannot be added is noted as a gap in the header, so callers need only skip it.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "record/format.h"
+
+/* The mapped record; NULL before record_create. */
+extern struct record_header *record;
+
+/* Makes the file PREFIX.PID.RANDOM.record, locked for as long as this process image lives, and
+ * keeps no descriptor. Returns 0 or a negative errno. */
+int record_create(const char *prefix);
+const char *record_path(void);
+
+/* In a forked child: lets go of the parent's record. */
+void record_forget(void);
+
+/* Adds an entry whose head gives its type and size, on cache lines of its own. */
+record_ref record_add(const struct record_entry *entry);
+
+/* Like record_add for entries that never change: equal ones are stored once. */
+record_ref record_intern(const struct record_entry *entry);
+record_ref record_intern_bytes(const char *bytes, size_t size);
+record_ref record_intern_text(const char *text);
+
+/* Adds a line to the report, once. Takes the lock itself. */
+void record_note(bool unchecked, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* These two need no lock. */
+static inline void *record_at(record_ref ref)
+{
+    return (char *)record + ref;
+}
+
+static inline void record_gap(enum record_gap gap)
+{
+    record->gaps |= gap;
+}

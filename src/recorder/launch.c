@@ -1,0 +1,114 @@
+#include "recorder/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/image.h"
+#include "base/path.h"
+#include "base/status.h"
+#include "recorder/origin.h"
+
+enum { CHILD_STACK = 128 << 10 };
+
+static char program[PATH_MAX];
+static char **program_environment;
+
+void launch_prepare(char **environment)
+{
+    static char library[PATH_MAX], folder[PATH_MAX];
+    struct image own;
+    program_environment = environment;
+    if (!image_at(program, &own) || !path_join(library, origin_directory(), own.path) ||
+        !realpath(library, folder))
+        return;
+    *strrchr(folder, '/') = '\0';
+    /* The second place is the build tree's, whatever was configured. */
+    if (!path_join(program, folder, LIBDIR_TO_BINDIR "/gpuleak") || access(program, X_OK) != 0)
+        path_join(program, folder, "../bin/gpuleak");
+}
+
+/* The two children share this process's memory and the caller's thread-local state, so they make
+ * plain system calls where the C library would look at either. */
+struct launch {
+    const char *arguments[6];
+    int error_stream;
+    char *stacks;
+    volatile bool failed;
+};
+
+static int become_program(void *data)
+{
+    struct launch *launch = data;
+    if (launch->error_stream == STDERR_FILENO)
+        syscall(SYS_fcntl, STDERR_FILENO, F_SETFD, 0);
+    else if (syscall(SYS_dup3, launch->error_stream, STDERR_FILENO, 0) < 0)
+        syscall(SYS_close, STDERR_FILENO);
+    /* A process that is out of descriptors must leave one for the loader. */
+    syscall(SYS_close, STDIN_FILENO);
+    syscall(SYS_chdir, origin_directory());
+    syscall(SYS_execve, program, launch->arguments, program_environment);
+    return STATUS_NOT_FOUND;
+}
+
+static int run_child(int (*child)(void *), struct launch *launch, char *stack, int exit_signal)
+{
+    int flags = CLONE_VM | CLONE_VFORK, status;
+    pid_t pid = clone(child, stack + CHILD_STACK, flags | exit_signal, launch);
+    if (pid < 0 && errno == EINVAL) /* emulators insist on the usual signal */
+        pid = clone(child, stack + CHILD_STACK, flags | SIGCHLD, launch);
+    if (pid > 0 && syscall(SYS_wait4, pid, &status, __WALL, NULL) == pid && WIFEXITED(status))
+        return WEXITSTATUS(status);
+    launch->failed = true;
+    return STATUS_NOT_FOUND;
+}
+
+/* exec gives a child its SIGCHLD back, so the program needs a parent other than this process. */
+static int stand_between(void *data)
+{
+    struct launch *launch = data;
+    const unsigned long default_action[4] = {0};
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(unsigned long));
+    return run_child(become_program, launch, launch->stacks, SIGCHLD);
+}
+
+static void complain(int error_stream)
+{
+    static char before[] = "gpuleak: no verdict: cannot run the reporter ", after[] = "\n";
+    struct iovec line[] = {
+        {before, sizeof before - 1}, {program, strlen(program)}, {after, sizeof after - 1}};
+    syscall(SYS_writev, error_stream, line, 3);
+}
+
+int launch_watch(const char *mode, const char *argument, const char *detail)
+{
+    int error = errno, status = STATUS_NOT_FOUND;
+    struct launch launch = {.arguments = {"gpuleak", "watch", mode, argument, detail},
+                            .error_stream = origin_error_stream(),
+                            .stacks = arena_pages(2 * (size_t)CHILD_STACK)};
+    if (launch.stacks && program_environment) {
+        sigset_t all, before; /* the program's handlers must not run in the children */
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        status = run_child(stand_between, &launch, launch.stacks + CHILD_STACK, 0);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    if (launch.stacks)
+        munmap(launch.stacks, 2 * (size_t)CHILD_STACK);
+    if (launch.failed || status == STATUS_NOT_FOUND) {
+        complain(launch.error_stream);
+        status = -1;
+    }
+    errno = error;
+    return status;
+}

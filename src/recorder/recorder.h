@@ -1,0 +1,22 @@
+/* The recorder's life: asleep until the first GPU call, then recording until the process ends. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum recorder_state { RECORDER_ASLEEP, RECORDER_RECORDING, RECORDER_BROKEN };
+
+extern _Atomic enum recorder_state recorder_state;
+
+/* Starts recording, or ends the process if an option is bad. No lock may be held. */
+bool recorder_start(void);
+
+/* Whether events can be recorded, which every function in events.h requires. */
+static inline bool recorder_wake(void)
+{
+    return recorder_state == RECORDER_RECORDING || recorder_start();
+}
+
+/* The process is about to end without its destructors. Returns the status to end with.
+ * Safe in a signal handler and after vfork. */
+int recorder_cut_short(int status);

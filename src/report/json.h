@@ -1,0 +1,13 @@
+/* The JSON report, written and read. Users keep these files: add fields, and change none. */
+#pragma once
+
+#include "analysis/findings.h"
+
+enum { JSON_SCHEMA = 1 };
+
+extern const char *const json_ending_names[ENDING_COUNT];
+
+void json_report_write(const struct findings *findings, FILE *out);
+
+/* Adds a saved report to findings. Returns NULL, or what is wrong with the file. */
+const char *json_report_read(struct findings *findings, FILE *in);

@@ -1,0 +1,167 @@
+#include "report/json.h"
+
+#include <jansson.h>
+#include <limits.h>
+
+/* Remembers the first thing that is wrong, so that the callers can read on without checks. */
+struct reader {
+    const char *problem;
+};
+
+static void reject(struct reader *reader, const char *key, const char *expected)
+{
+    if (!reader->problem)
+        reader->problem = heap_printf("not a gpuleak report: \"%s\" should be %s", key, expected);
+}
+
+static const json_t *member(struct reader *reader, const json_t *object, const char *key,
+                            json_type type, bool required)
+{
+    static const char *const names[] = {[JSON_OBJECT] = "an object",
+                                        [JSON_ARRAY] = "a list",
+                                        [JSON_STRING] = "a string",
+                                        [JSON_INTEGER] = "a whole number"};
+    const json_t *value = json_object_get(object, key);
+    if (value && json_typeof(value) == type)
+        return value;
+    if (required || (value && !json_is_null(value)))
+        reject(reader, key, names[type]);
+    return NULL;
+}
+
+static const char *string(struct reader *reader, const json_t *object, const char *key)
+{
+    return heap_strdup(json_string_value(member(reader, object, key, JSON_STRING, false)));
+}
+
+static uint64_t number(struct reader *reader, const json_t *object, const char *key, bool required)
+{
+    json_int_t value = json_integer_value(member(reader, object, key, JSON_INTEGER, required));
+    if (value < 0)
+        reject(reader, key, "at least 0");
+    return (uint64_t)value;
+}
+
+static int small_number(struct reader *reader, const json_t *object, const char *key, int missing)
+{
+    const json_t *value = member(reader, object, key, JSON_INTEGER, false);
+    if (json_integer_value(value) < INT_MIN || json_integer_value(value) > INT_MAX)
+        reject(reader, key, "a smaller number");
+    return value ? (int)json_integer_value(value) : missing;
+}
+
+static const char *string_at(struct reader *reader, const json_t *array, size_t index,
+                             const char *key)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+    if (!text)
+        reject(reader, key, "a list of strings");
+    return heap_strdup(text ? text : "");
+}
+
+static const struct frame *read_frame(struct reader *reader, const json_t *object)
+{
+    if (!json_is_object(object))
+        reject(reader, "stack", "a list of objects");
+    const char *language = string(reader, object, "language"),
+               *address = string(reader, object, "address");
+    struct frame *frame = HEAP_NEW(struct frame, 1);
+    *frame = (struct frame){.function = string(reader, object, "function"),
+                            .file = string(reader, object, "file"),
+                            .module = string(reader, object, "module"),
+                            .source = string(reader, object, "source"),
+                            .line = small_number(reader, object, "line", 0),
+                            .address = address ? strtoull(address, NULL, 16) : 0,
+                            .python = language && strcmp(language, "python") == 0,
+                            .inlined = json_is_true(json_object_get(object, "inlined"))};
+    frame_finish(frame);
+    return frame;
+}
+
+static struct stack read_stack(struct reader *reader, const json_t *owner)
+{
+    const json_t *frames = member(reader, owner, "stack", JSON_ARRAY, false);
+    struct stack stack = {HEAP_NEW(const struct frame *, json_array_size(frames)),
+                          json_array_size(frames),
+                          json_is_true(json_object_get(owner, "truncated"))};
+    for (size_t i = 0; i < stack.depth; i++)
+        stack.frames[i] = read_frame(reader, json_array_get(frames, i));
+    return stack;
+}
+
+static void read_finding(struct reader *reader, struct findings *findings, const json_t *object)
+{
+    const char *kind = string(reader, object, "kind");
+    struct finding finding = {.kind = kind ? kind_named(kind) : KIND_COUNT,
+                              .api = string(reader, object, "api"),
+                              .call = string(reader, object, "call"),
+                              .resource = string(reader, object, "resource"),
+                              .description = string(reader, object, "description"),
+                              .message = string(reader, object, "message"),
+                              .device = small_number(reader, object, "device", RECORD_NO_DEVICE),
+                              .stack = read_stack(reader, object),
+                              .bytes = number(reader, object, "bytes", true),
+                              .count = number(reader, object, "count", true),
+                              .size = number(reader, object, "size", false),
+                              .created = number(reader, object, "created", false),
+                              .torn_down = number(reader, object, "torn_down", false)};
+    if (finding.kind == KIND_COUNT)
+        reject(reader, "kind", "a kind of finding");
+    if (!finding.count)
+        reject(reader, "count", "at least 1");
+    if (!reader->problem)
+        findings_add(findings, &finding);
+}
+
+static struct process read_process(struct reader *reader, const json_t *object)
+{
+    struct process process = {.pid = small_number(reader, object, "pid", 0),
+                              .host = string(reader, object, "host")};
+    const char *ended = string(reader, object, "ended");
+    for (enum ending ending = 0; ended && ending < ENDING_COUNT; ending++)
+        if (strcmp(ended, json_ending_names[ending]) == 0)
+            process.ended = ending;
+    const json_t *command = member(reader, object, "command", JSON_ARRAY, true);
+    while (process.word_count < json_array_size(command))
+        HEAP_APPEND(process.command, process.word_count,
+                    string_at(reader, command, process.word_count, "command"));
+    return process;
+}
+
+static void read_report(struct reader *reader, struct findings *findings, const json_t *report)
+{
+    if (number(reader, report, "schema", true) > JSON_SCHEMA && !reader->problem)
+        reader->problem = "the report was written by a newer gpuleak";
+    const json_t *summary = member(reader, report, "summary", JSON_OBJECT, true);
+    const json_t *processes = member(reader, report, "processes", JSON_ARRAY, true);
+    const json_t *list = member(reader, report, "findings", JSON_ARRAY, true);
+    const json_t *notes = member(reader, report, "notes", JSON_ARRAY, false);
+    findings_add_totals(findings, number(reader, summary, "allocations", false),
+                        number(reader, summary, "peak_bytes", false));
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        HEAP_APPEND(findings->processes, findings->process_count,
+                    read_process(reader, json_array_get(processes, i)));
+    for (size_t i = 0; i < json_array_size(list) && !reader->problem; i++)
+        read_finding(reader, findings, json_array_get(list, i));
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        findings_add_remark(findings, string_at(reader, notes, i, "notes"));
+}
+
+const char *json_report_read(struct findings *findings, FILE *in)
+{
+    /* Editors on Windows put a byte-order mark first, which Jansson refuses. */
+    int first = getc(in);
+    if (first == 0xff || first == 0xfe)
+        return "the file is UTF-16; save it as UTF-8";
+    if (first != 0xef || getc(in) != 0xbb || getc(in) != 0xbf)
+        ungetc(first, in);
+
+    json_error_t error;
+    json_t *report = json_loadf(in, JSON_REJECT_DUPLICATES, &error);
+    if (!report)
+        return heap_printf("neither a record nor valid JSON: line %d: %s", error.line, error.text);
+    struct reader reader = {0};
+    read_report(&reader, findings, report);
+    json_decref(report);
+    return reader.problem;
+}

@@ -1,0 +1,129 @@
+#include "report/json.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+const char *const json_ending_names[] = {[ENDED_UNKNOWN] = "unknown",
+                                         [ENDED_EXIT] = "exit",
+                                         [ENDED_SIGNAL] = "signal",
+                                         [ENDED_EXEC] = "exec",
+                                         [ENDED_RUNNING] = "running"};
+
+/* Stacks share most of their frames, so each is turned into text once. */
+struct written_frame {
+    const struct frame *frame;
+    char *text;
+    UT_hash_handle hh;
+};
+
+static char *dump(json_t *value)
+{
+    char *text = json_dumps(value, 0);
+    if (!text)
+        heap_exhausted();
+    json_decref(value);
+    return text;
+}
+
+/* Writes an object without its closing brace, so that long members can follow piece by piece. */
+static void open_object(json_t *object, FILE *out)
+{
+    char *text = dump(object);
+    fwrite(text, 1, strlen(text) - 1, out);
+    free(text);
+}
+
+static json_t *strings(const char **texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_string(texts[i]));
+    return array;
+}
+
+static const char *frame_text(const struct frame *frame)
+{
+    static struct written_frame *all;
+    struct written_frame *written;
+    HASH_FIND_PTR(all, &frame, written);
+    if (written)
+        return written->text;
+
+    json_t *object = json_pack(
+        "{s:s?, s:s?, s:o, s:s?, s:s, s:s*, s:o*, s:s*}", "function", frame->function, "file",
+        frame->file, "line", frame->line ? json_integer(frame->line) : json_null(), "module",
+        frame->module, "language", frame->python ? "python" : "native", "address",
+        frame->python ? NULL : heap_printf("0x%" PRIx64, frame->address), "inlined",
+        frame->inlined ? json_true() : NULL, "source", frame->source);
+    written = HEAP_NEW(struct written_frame, 1);
+    written->frame = frame;
+    char *text = dump(object);
+    written->text = heap_strdup(text);
+    free(text);
+    HASH_ADD_PTR(all, frame, written);
+    return written->text;
+}
+
+static void write_stack(const struct stack *stack, FILE *out)
+{
+    fputs(stack->truncated ? ", \"truncated\": true, \"stack\": [" : ", \"stack\": [", out);
+    for (size_t i = 0; i < stack->depth; i++) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        fputs(frame_text(stack->frames[i]), out);
+    }
+    fputs("]", out);
+}
+
+static void write_finding(const struct finding *finding, FILE *out)
+{
+    open_object(
+        json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I}",
+                  "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
+                  "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
+                  finding->resource, "description", finding->description, "device",
+                  finding->device < 0 ? json_null() : json_integer(finding->device), "message",
+                  finding->message, "bytes", (json_int_t)finding->bytes, "count",
+                  (json_int_t)finding->count, "size", (json_int_t)finding->size, "created",
+                  (json_int_t)finding->created, "torn_down", (json_int_t)finding->torn_down),
+        out);
+    write_stack(&finding->stack, out);
+    fputs(", \"related\": []}", out);
+}
+
+static json_t *summary(const struct findings *findings)
+{
+    const struct total *leaked = &findings->totals[KIND_LEAK], *live = &findings->totals[KIND_LIVE];
+    return json_pack("{s:I, s:I, s:I, s:i, s:i, s:I, s:I}", "leaked_bytes",
+                     (json_int_t)leaked->bytes, "leaked_count", (json_int_t)leaked->count,
+                     "live_bytes", (json_int_t)live->bytes, "cached_bytes", 0, "suppressed_bytes",
+                     0, "peak_bytes", (json_int_t)findings->peak_bytes, "allocations",
+                     (json_int_t)findings->allocations);
+}
+
+static json_t *processes(const struct findings *findings)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < findings->process_count; i++) {
+        const struct process *process = &findings->processes[i];
+        json_array_append_new(array, json_pack("{s:i, s:s?, s:o, s:s}", "pid", process->pid, "host",
+                                               process->host, "command",
+                                               strings(process->command, process->word_count),
+                                               "ended", json_ending_names[process->ended]));
+    }
+    return array;
+}
+
+void json_report_write(const struct findings *findings, FILE *out)
+{
+    open_object(json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "verdict",
+                          findings->failed ? "fail" : "pass", "summary", summary(findings),
+                          "processes", processes(findings), "notes",
+                          strings(findings->remarks, findings->remark_count)),
+                out);
+    fputs(",\n \"findings\": [", out);
+    for (size_t i = 0; i < findings->count; i++) {
+        fputs(i ? ",\n  " : "\n  ", out);
+        write_finding(findings->all[i], out);
+    }
+    fputs("]}\n", out);
+}

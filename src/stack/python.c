@@ -1,0 +1,207 @@
+#include "stack/python.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/image.h"
+#include "base/memo.h"
+#include "base/slowpath.h"
+#include "record/writer.h"
+#include "stack/pyline.h"
+
+/* An image that defines this symbol holds the interpreter. */
+#define PYTHON_MARK "PyGILState_GetThisThreadState"
+
+enum { OWNED_BY_GENERATOR = 1, OWNED_BY_INTERPRETER = 3, CODE_UNIT = 2 };
+
+static atomic_bool discovered;
+static const struct cpython_layout *_Atomic known_layout; /* set after the rest */
+static struct {
+    const void *(*this_thread)(void);
+    int (*is_finalizing)(void);
+    const void *code_type;
+    uintptr_t loop_start, loop_size;
+} interpreter;
+
+/* Numbers each path of frames, by the path so far and the next frame. */
+static struct memo paths;
+static uint64_t path_count;
+
+static const struct cpython_layout *layout_of(const struct image *image, const char *version)
+{
+    char *rest;
+    int major = (int)strtol(version, &rest, 10);
+    int minor = *rest == '.' ? (int)strtol(rest + 1, NULL, 10) : 0;
+    /* Before 3.13, a Py_TRACE_REFS build has a longer object header. */
+    if (minor < 13 && image_symbol(image, "_Py_ForgetReference"))
+        return NULL;
+    return cpython_layout(major, minor, image_symbol(image, "_Py_DecRefShared") != NULL);
+}
+
+static void adopt(const struct image *image)
+{
+    const char *(*get_version)(void) = image_address(image, "Py_GetVersion");
+    const char *version = get_version ? get_version() : "?";
+    const ElfW(Sym) *loop = image_symbol(image, "_PyEval_EvalFrameDefault");
+    interpreter.this_thread = image_address(image, PYTHON_MARK);
+    interpreter.is_finalizing = image_address(image, "Py_IsFinalizing");
+    if (!interpreter.is_finalizing)
+        interpreter.is_finalizing = image_address(image, "_Py_IsFinalizing");
+
+    const struct cpython_layout *layout = layout_of(image, version);
+    if (!layout || !loop || !interpreter.is_finalizing) {
+        record_note(false,
+                    "Python %.*s is not a version or build that gpuleak knows (CPython 3.9 "
+                    "to 3.14), so stacks have native frames only",
+                    (int)strcspn(version, " "), version);
+        return;
+    }
+    /* The program may hold its own copy of the type object, which then is the one in use. */
+    struct image holder;
+    if (image_defining("PyCode_Type", &holder))
+        interpreter.code_type = image_address(&holder, "PyCode_Type");
+    interpreter.loop_start = image->bias + loop->st_value;
+    interpreter.loop_size = loop->st_size;
+    known_layout = layout;
+}
+
+void python_discover(void)
+{
+    struct image image;
+    if (discovered || !image_defining(PYTHON_MARK, &image))
+        return;
+    image_pin(&image);
+    slowpath_enter();
+    if (!discovered && !known_layout)
+        adopt(&image);
+    discovered = true;
+    slowpath_leave();
+}
+
+bool python_runs_at(uintptr_t address)
+{
+    return address - interpreter.loop_start < interpreter.loop_size;
+}
+
+struct walk {
+    const struct cpython_layout *layout;
+    const void *frame, *cframe;
+    uintptr_t anchor; /* known once the outermost frame of an interpreter call is passed */
+};
+
+static inline struct walk walk_begin(void)
+{
+    const struct cpython_layout *layout = atomic_load_explicit(&known_layout, memory_order_acquire);
+    struct walk walk = {.layout = layout};
+    /* Finalisation frees the state of every thread but the main one. */
+    if (!layout || (interpreter.is_finalizing() && syscall(SYS_gettid) != getpid()))
+        return walk;
+    const void *thread = interpreter.this_thread();
+    if (thread && layout->thread_cframe)
+        walk.cframe = PYTHON_FIELD(void *, thread, layout->thread_cframe);
+    if (thread && layout->thread_frame)
+        walk.frame = PYTHON_FIELD(void *, thread, layout->thread_frame);
+    else if (walk.cframe)
+        walk.frame = PYTHON_FIELD(void *, walk.cframe, layout->cframe_frame);
+    return walk;
+}
+
+/* The byte offset of the running instruction; false for a frame that is still being set up. */
+static inline bool position(const struct cpython_layout *layout, const void *frame,
+                            const char *code, int *offset)
+{
+    if (!layout->code_bytecode) {
+        *offset = PYTHON_FIELD(int, frame, layout->frame_instruction);
+        *offset *= layout->minor == 9 ? 1 : CODE_UNIT;
+        return true;
+    }
+    const char *bytecode = code + layout->code_bytecode;
+    int copy =
+        layout->frame_bytecode_index ? PYTHON_FIELD(int, frame, layout->frame_bytecode_index) : 0;
+    if (copy) /* an array of the threads' own copies, after its length */
+        bytecode = PYTHON_FIELD(char **, code, layout->code_thread_bytecodes)[1 + copy];
+    *offset = (int)(PYTHON_FIELD(char *, frame, layout->frame_instruction) - bytecode);
+    return PYTHON_FIELD(char, frame, layout->frame_owner) == OWNED_BY_GENERATOR ||
+           *offset >= CODE_UNIT * PYTHON_FIELD(int, code, layout->code_first_traceable);
+}
+
+/* Passes one frame. Returns it as recorded, or 0 if Python would not show it either. */
+static inline record_ref walk_step(struct walk *walk)
+{
+    const struct cpython_layout *layout = walk->layout;
+    const void *frame = walk->frame;
+    walk->frame = PYTHON_FIELD(void *, frame, layout->frame_previous);
+    walk->anchor = 0;
+
+    if (layout->minor >= 12) {
+        /* Each interpreter call puts a frame of its own on the C stack. */
+        if (PYTHON_FIELD(char, frame, layout->frame_owner) >= OWNED_BY_INTERPRETER) {
+            walk->anchor = (uintptr_t)frame;
+            return 0;
+        }
+    } else if (walk->cframe &&
+               (!layout->frame_is_entry || PYTHON_FIELD(bool, frame, layout->frame_is_entry))) {
+        walk->anchor = (uintptr_t)walk->cframe;
+        walk->cframe = PYTHON_FIELD(void *, walk->cframe, layout->cframe_previous);
+    }
+
+    /* From 3.14 the low bits of this reference are tags. */
+    const char *code = (char *)(PYTHON_FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)3);
+    int offset;
+    if (!code || PYTHON_FIELD(void *, code, layout->object_type) != interpreter.code_type ||
+        !position(layout, frame, code, &offset))
+        return 0;
+    return pyline_frame(layout, code, offset);
+}
+
+static __attribute__((noinline)) uint64_t number_path(uint64_t path, record_ref frame)
+{
+    slowpath_enter();
+    uint64_t longer = memo_get(&paths, path, frame);
+    if (!longer && memo_put(&paths, path, frame, path_count + 1))
+        longer = ++path_count;
+    slowpath_leave();
+    return longer;
+}
+
+bool python_identify(uint64_t *identity)
+{
+    uint64_t path = 0;
+    size_t depth = 0;
+    for (struct walk walk = walk_begin(); walk.frame && depth <= STACK_MAX_PYTHON;) {
+        record_ref frame = walk_step(&walk);
+        if (!frame)
+            continue;
+        uint64_t longer = memo_get(&paths, path, frame);
+        path = longer ? longer : number_path(path, frame);
+        if (!path)
+            return false;
+        depth++;
+    }
+    *identity = path;
+    return true;
+}
+
+void python_list(struct python_stack *stack)
+{
+    stack->depth = 0;
+    stack->truncated = false;
+    size_t anchored = 0;
+    for (struct walk walk = walk_begin(); walk.frame && !stack->truncated;) {
+        record_ref frame = walk_step(&walk);
+        if (frame && stack->depth == STACK_MAX_PYTHON)
+            stack->truncated = true;
+        else if (frame)
+            stack->frames[stack->depth++] = (struct python_frame){.ref = frame};
+        while (walk.anchor && anchored < stack->depth)
+            stack->frames[anchored++].anchor = walk.anchor;
+    }
+}
+
+void python_forget(void)
+{
+    memo_clear(&paths);
+    pyline_forget();
+    discovered = false;
+}

@@ -1,0 +1,126 @@
+#include "stack/stack.h"
+
+#include <errno.h>
+
+#include "base/image.h"
+#include "base/memo.h"
+#include "base/slowpath.h"
+#include "record/writer.h"
+#include "stack/module.h"
+#include "stack/native.h"
+#include "stack/python.h"
+
+static struct memo stacks;        /* by native and Python identity */
+static struct memo native_frames; /* by address */
+static atomic_ullong checked_generation;
+
+static void forget_addresses(void)
+{
+    memo_clear(&stacks);
+    memo_clear(&native_frames);
+    module_forget();
+    native_forget();
+}
+
+void stack_start(void)
+{
+    forget_addresses();
+    python_forget();
+    checked_generation = UINT64_MAX;
+}
+
+static __attribute__((noinline)) void catch_up_with_loads(void)
+{
+    unsigned long long generation = image_generation;
+    int error = errno;
+    python_discover();
+    errno = error;
+    slowpath_enter();
+    if (module_any_replaced())
+        forget_addresses();
+    checked_generation = generation;
+    slowpath_leave();
+}
+
+static record_ref record_native_frame(uintptr_t address)
+{
+    record_ref ref = (record_ref)memo_get(&native_frames, address, 0);
+    if (ref)
+        return ref;
+    const struct module *module = module_at(address);
+    struct record_native_frame frame = {.entry = {RECORD_NATIVE_FRAME, sizeof frame},
+                                        .module = module ? module->ref : 0,
+                                        .address = module ? address - module->bias : address};
+    ref = record_intern(&frame.entry);
+    if (ref)
+        memo_put(&native_frames, address, 0, ref);
+    return ref;
+}
+
+/* Whether the native frame at index is the interpreter call that runs a Python frame. */
+static bool runs(const struct native_stack *native, size_t index, const struct python_frame *frame)
+{
+    if (!frame->anchor)
+        return python_runs_at(native->frames[index].address);
+    return index + 1 < native->depth && frame->anchor >= native->frames[index].stack_pointer &&
+           frame->anchor < native->frames[index + 1].stack_pointer;
+}
+
+/* Puts each Python frame just before its interpreter call, and those that have none last. */
+static size_t interleave(const struct native_stack *native, const struct python_stack *python,
+                         record_ref *frames)
+{
+    size_t depth = 0, placed = 0;
+    for (size_t i = 0; i < native->depth; i++) {
+        while (placed < python->depth && runs(native, i, &python->frames[placed])) {
+            frames[depth++] = python->frames[placed].ref;
+            if (!python->frames[placed++].anchor)
+                break;
+        }
+        uintptr_t address = native->frames[i].address;
+        if (!image_is_own(address) && (frames[depth] = record_native_frame(address)))
+            depth++;
+    }
+    while (placed < python->depth)
+        frames[depth++] = python->frames[placed++].ref;
+    return depth;
+}
+
+static record_ref record_stack(void)
+{
+    static struct native_stack native;
+    static struct python_stack python;
+    static union {
+        struct record_stack stack;
+        record_ref room[sizeof(struct record_stack) + STACK_MAX_NATIVE + STACK_MAX_PYTHON];
+    } merged;
+
+    native_list(&native);
+    python_list(&python);
+    struct record_stack *stack = &merged.stack;
+    size_t depth = interleave(&native, &python, stack->frames);
+    stack->entry.type = RECORD_STACK;
+    stack->entry.size = (uint32_t)(sizeof *stack + depth * sizeof stack->frames[0]);
+    stack->truncated = native.truncated || python.truncated;
+    return record_intern(&stack->entry);
+}
+
+record_ref stack_capture(void)
+{
+    if (checked_generation != image_generation)
+        catch_up_with_loads();
+
+    uint64_t python = 0;
+    uintptr_t native = native_identify();
+    bool identified = native && python_identify(&python);
+    record_ref stack = identified ? (record_ref)memo_get(&stacks, native, python) : 0;
+    if (stack)
+        return stack;
+
+    slowpath_enter();
+    stack = record_stack();
+    if (stack && identified)
+        memo_put(&stacks, native, python, stack);
+    slowpath_leave();
+    return stack;
+}

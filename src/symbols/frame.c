@@ -1,0 +1,119 @@
+#include "symbols/frame.h"
+
+#include <fnmatch.h>
+
+#include "base/hash.h"
+#include "base/path.h"
+
+static const char *const interpreter_modules[] = {
+    "python",      "python[0-9]*", "platform-python*", "libpython*",
+    "libffi[.-]*", "_ctypes.*",    "_cffi_backend.*",  NULL};
+static const char *const interpreter_functions[] = {"Py[A-Z_]*", "_Py[A-Z_]*", NULL};
+static const char *const interpreter_files[] = {"<frozen *>", NULL};
+
+static const char *const vendor_modules[] = {
+    "libc.so*",        "libc-[0-9]*", "ld-linux*",   "ld-[0-9]*",   "libdl[.-]*",
+    "libpthread[.-]*", "libstdc++*",  "libgcc_s*",   "libcuda.so*", "libcudart[.-]*",
+    "libOpenCL[.-]*",  "libpocl*",    "libnvidia-*", NULL};
+static const char *const vendor_functions[] = {"_start", "__cudart[0-9]*", "libcudart_static_*",
+                                               "cudart::*", NULL};
+
+static const char *const library_paths[] = {
+    "*/site-packages/*", "*/dist-packages/*", "*/lib/python3.*",
+    "*/lib64/python3.*", "/usr/lib*",         "/lib*",
+    "/usr/include/*",    "/usr/local/cuda*",  NULL};
+
+static bool matches(const char *const *patterns, const char *text)
+{
+    for (; text && *patterns; patterns++)
+        if (fnmatch(*patterns, text, 0) == 0)
+            return true;
+    return false;
+}
+
+static const char *base_name(const char *path)
+{
+    return path ? path_base(path) : NULL;
+}
+
+static enum frame_role role_of(const struct frame *frame)
+{
+    if (frame->python && matches(interpreter_files, frame->file))
+        return FRAME_INTERPRETER;
+    if (!frame->python && (matches(interpreter_modules, base_name(frame->module)) ||
+                           matches(interpreter_functions, frame->function)))
+        return FRAME_INTERPRETER;
+    if (!frame->python && (matches(vendor_modules, base_name(frame->module)) ||
+                           matches(vendor_functions, frame->function)))
+        return FRAME_VENDOR;
+    return matches(library_paths, frame->module) || matches(library_paths, frame->file)
+               ? FRAME_LIBRARY
+               : FRAME_USER;
+}
+
+/* Without a line, the address is all that tells two calls in one function apart. */
+static uint64_t position(const struct frame *frame)
+{
+    return frame->line || frame->python ? (uint64_t)frame->line : frame->address;
+}
+
+void frame_finish(struct frame *frame)
+{
+    frame->role = role_of(frame);
+    uint64_t name = hash_text(HASH_SEED, frame->function);
+    frame->place_hash =
+        hash_pair(hash_text(hash_text(name, frame->file), frame->module), position(frame));
+    /* A native frame has a file only where it was built with -g. */
+    if (frame->function && frame->role <= FRAME_LIBRARY)
+        frame->name_hash = frame->python ? hash_text(name, base_name(frame->file)) : name;
+}
+
+/* The next frame from *index on that is part of the site, or NULL. */
+static const struct frame *next_of_site(const struct stack *stack, size_t *index)
+{
+    while (*index < stack->depth)
+        if (stack->frames[(*index)++]->role <= FRAME_LIBRARY)
+            return stack->frames[*index - 1];
+    return NULL;
+}
+
+bool stack_same_site(const struct stack *a, const struct stack *b)
+{
+    for (size_t i = 0, k = 0;;) {
+        const struct frame *x = next_of_site(a, &i), *y = next_of_site(b, &k);
+        if (!x || !y)
+            return x == y;
+        if (x->place_hash != y->place_hash)
+            return false;
+    }
+}
+
+uint64_t stack_site_hash(const struct stack *stack)
+{
+    uint64_t hash = 0;
+    const struct frame *frame;
+    for (size_t i = 0; (frame = next_of_site(stack, &i));)
+        hash = hash_pair(hash, frame->place_hash);
+    return hash;
+}
+
+uint64_t stack_name_hash(const struct stack *stack, uint64_t seed)
+{
+    for (size_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i]->name_hash)
+            seed = hash_bytes(seed, &stack->frames[i]->name_hash, sizeof seed);
+    return seed;
+}
+
+const struct frame *stack_user_frame(const struct stack *stack)
+{
+    const struct frame *native = NULL;
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct frame *frame = stack->frames[i];
+        if (frame->role == FRAME_USER && frame->python)
+            return frame;
+        if (frame->role == FRAME_USER && (!native || (frame->line && !native->line)))
+            native = frame;
+    }
+    return native;
+}

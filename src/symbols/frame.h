@@ -1,0 +1,46 @@
+/* A named frame of a stack, and whose code it is. Frames never change once they are finished. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The last two are folded in the text report, and are no part of a site's identity. */
+enum frame_role {
+    FRAME_USER,
+    FRAME_LIBRARY, /* an installed package's */
+    FRAME_VENDOR,  /* a GPU runtime's or the system's */
+    FRAME_INTERPRETER,
+};
+
+/* Texts are valid UTF-8, or NULL where unknown. */
+struct frame {
+    const char *function, *file, *module;
+    const char *source; /* the line itself, for the user's own code */
+    int line;
+    uint64_t address; /* within the module */
+    bool python, inlined;
+
+    enum frame_role role;
+    uint64_t place_hash; /* equal for frames that are the same place */
+    uint64_t name_hash;  /* the same without lines or addresses; 0 if that leaves nothing stable */
+};
+
+struct stack {
+    const struct frame **frames; /* innermost first */
+    size_t depth;
+    bool truncated;
+};
+
+/* Derives the role and the hashes from the rest. */
+void frame_finish(struct frame *frame);
+
+/* Whether two stacks are one site. Runtimes take different paths to the same line. */
+bool stack_same_site(const struct stack *a, const struct stack *b);
+uint64_t stack_site_hash(const struct stack *stack);
+
+/* Survives rebuilds and edits that move lines. */
+uint64_t stack_name_hash(const struct stack *stack, uint64_t seed);
+
+/* The frame that the user should look at first, or NULL. */
+const struct frame *stack_user_frame(const struct stack *stack);

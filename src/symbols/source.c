@@ -1,0 +1,54 @@
+#include "symbols/source.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/heap.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum { MAX_FILE_SIZE = 16 << 20, MAX_LINE_LENGTH = 200 };
+
+struct source {
+    const char *path;
+    char **lines;
+    size_t count;
+    UT_hash_handle hh;
+};
+
+static void read_lines(struct source *source)
+{
+    struct stat file;
+    if (stat(source->path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > MAX_FILE_SIZE)
+        return;
+    FILE *in = fopen(source->path, "re");
+    if (!in)
+        return;
+    char *text = heap_alloc((size_t)file.st_size + 1);
+    if (fread(text, 1, (size_t)file.st_size, in) >= 3 && strncmp(text, "\ufeff", 3) == 0)
+        text += 3;
+    fclose(in);
+    for (char *line; (line = strsep(&text, "\n"));)
+        HEAP_APPEND(source->lines, source->count, line);
+}
+
+const char *source_line(const char *path, int line)
+{
+    static struct source *sources;
+    struct source *source;
+    HASH_FIND_STR(sources, path, source);
+    if (!source) {
+        source = HEAP_NEW(struct source, 1);
+        source->path = heap_strdup(path);
+        read_lines(source);
+        HASH_ADD_KEYPTR(hh, sources, source->path, strlen(path), source);
+    }
+    if (line < 1 || (size_t)line > source->count)
+        return NULL;
+    const char *text = path_trim(source->lines[line - 1]);
+    size_t length = strnlen(text, MAX_LINE_LENGTH);
+    while (length && (text[length] & 0xc0) == 0x80) /* not within a character */
+        length--;
+    return length ? text_valid(heap_printf("%.*s%s", (int)length, text, text[length] ? " ..." : ""))
+                  : NULL;
+}

@@ -1,0 +1,15 @@
+/* Turns a record's stacks into named frames. Each address is looked up once. */
+#pragma once
+
+#include "record/reader.h"
+#include "symbols/frame.h"
+
+struct symbols {
+    const struct record_copy *record;
+    struct resolved *resolved; /* start as NULL */
+    const char **problems;     /* files that gave no names, and why */
+    size_t problem_count;
+};
+
+/* The result does not point into the record. */
+struct stack symbols_stack(struct symbols *symbols, record_ref stack);
