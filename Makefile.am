@@ -19,7 +19,7 @@ lib_libgpuleak_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/hooks $(UNWIND_CFLAGS) \
 	-DLIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"'
 lib_libgpuleak_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
 lib_libgpuleak_so_LDFLAGS = -shared -Wl,-soname,libgpuleak.so -Wl,-Bsymbolic -Wl,-z,now \
-	-Wl,-z,nodelete -Wl,--as-needed $(PRELOAD_RPATH)
+	-Wl,-z,nodelete -Wl,--as-needed
 lib_libgpuleak_so_LDADD = -ldl
 lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/memo.c \
@@ -42,7 +42,6 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 bin_PROGRAMS = bin/gpuleak
 bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) \
 	-DBINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"'
-bin_gpuleak_LDFLAGS = $(REPORTER_RPATH)
 # libstdc++ is for its demangler.
 bin_gpuleak_LDADD = $(REPORTER_LIBS) -lstdc++
 reporter_sources = $(shared_sources) \
@@ -60,3 +59,46 @@ bin_gpuleak_SOURCES = $(reporter_sources) \
 	src/cli/commands.h src/cli/main.c src/cli/report.c src/cli/run.c src/cli/serve.c \
 	src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/tree.c src/cli/tree.h \
 	src/cli/watch.c
+
+dist_man_MANS = man/gpuleak.1 man/gpuleak-json.5
+dist_doc_DATA = README.md LICENSE CHANGELOG.md
+EXTRA_DIST = docs examples scripts tests pyproject.toml
+
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
+
+# `make check` runs the unit tests, and builds what scripts/test needs for the others.
+check_PROGRAMS =
+if HAVE_CHECK
+TESTS = tests/unit/unit
+check_PROGRAMS += tests/unit/unit
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) $(CHECK_CFLAGS)
+tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
+tests_unit_unit_SOURCES = \
+	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
+	src/base/text.c src/base/values.c src/ledger/ledger.c src/ledger/shard.c \
+	src/record/reader.c src/record/writer.c \
+	tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
+	tests/unit/suites.h tests/unit/text.c tests/unit/values.c
+endif
+
+if HAVE_CUDA_H
+check_PROGRAMS += tests/driver/libcuda.so.1
+check_DATA = tests/driver/libcuda.so
+tests_driver_libcuda_so_1_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/tests/driver -isystem $(CUDA_INCLUDE)
+tests_driver_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC -Wno-deprecated-declarations
+tests_driver_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1 -Wl,-Bsymbolic
+tests_driver_libcuda_so_1_SOURCES = \
+	tests/driver/context.c tests/driver/device.c tests/driver/driver.h tests/driver/handles.c \
+	tests/driver/memory.c tests/driver/objects.c tests/driver/pools.c tests/driver/resolver.c \
+	tests/driver/resolver.h tests/driver/standin.h
+nodist_tests_driver_libcuda_so_1_SOURCES = tests/driver/entry_points.c
+
+tests/driver/entry_points.c: tests/driver/entry_points.py $(CUDA_INCLUDE)/cudaTypedefs.h
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && python3 $< $(CUDA_INCLUDE) >$@.tmp && mv $@.tmp $@
+
+tests/driver/libcuda.so: tests/driver/libcuda.so.1
+	$(AM_V_GEN)ln -sf libcuda.so.1 $@
+endif
+
+CLEANFILES = tests/driver/entry_points.c tests/driver/libcuda.so

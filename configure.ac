@@ -11,7 +11,6 @@ AS_CASE([$host], [x86_64-*-linux-gnu | aarch64-*-linux-gnu], [],
     [AC_MSG_ERROR([gpuleak needs Linux with glibc on x86-64 or aarch64, not $host])])
 
 AC_PROG_CC
-AC_PROG_CXX
 AM_PROG_AS
 
 # The recorder loads libunwind by itself, so only its headers are used here.
@@ -20,6 +19,11 @@ PKG_CHECK_MODULES([REPORTER], [libdw >= 0.171 jansson >= 2.11])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; install uthash-dev])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_WITH([cuda-include],
+    [AS_HELP_STRING([--with-cuda-include=DIR], [where cuda.h is, for the tests' stand-in driver])],
+    [AC_SUBST([CUDA_INCLUDE], [$withval])])
+AM_CONDITIONAL([HAVE_CUDA_H], [test -n "$CUDA_INCLUDE"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

@@ -38,9 +38,8 @@ static void *ask_driver(const struct lookup *lookup, int version)
     CUdriverProcAddressQueryResult status;
     if (lookup->has_status)
         HOOK_REAL(cuGetProcAddress_v2, lookup->call)
-        (lookup->name, &function, version, lookup->flags, &status);
-    else
-        HOOK_REAL(cuGetProcAddress, lookup->call)(lookup->name, &function, version, lookup->flags);
+    (lookup->name, &function, version, lookup->flags, &status);
+    else HOOK_REAL(cuGetProcAddress, lookup->call)(lookup->name, &function, version, lookup->flags);
     return function;
 }
 

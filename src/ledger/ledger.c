@@ -18,7 +18,7 @@ static void count_created(struct record_site *site, uint64_t bytes)
     if (!bytes)
         return;
     site->live_bytes += bytes;
-    uint64_t held = totals->held_bytes += bytes, peak = totals->peak_bytes;
+    uint64_t held = atomic_fetch_add(&totals->held_bytes, bytes) + bytes, peak = totals->peak_bytes;
     while (held > peak && !atomic_compare_exchange_weak(&totals->peak_bytes, &peak, held))
         continue;
 }

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "base/hash.h"
 #include "record/control.h"
 
 #define RECORD_MAGIC "gpuleak\x1a"
@@ -83,6 +84,13 @@ struct record_module {
     uint8_t build_id[32];
     int64_t file_size, modified; /* identify a file that has no build-id */
 };
+
+/* Equal for modules that are the same file. */
+static inline uint64_t record_module_hash(const struct record_module *module, const char *path)
+{
+    uint64_t hash = hash_bytes(hash_text(HASH_SEED, path), module->build_id, module->build_id_size);
+    return hash_pair(hash_pair(hash, (uint64_t)module->file_size), (uint64_t)module->modified);
+}
 
 struct record_native_frame {
     struct record_entry entry;

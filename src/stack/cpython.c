@@ -58,12 +58,17 @@ static uint8_t next_byte(struct line_reader *reader)
     return reader->at < reader->end ? *reader->at++ : 0;
 }
 
+static int next_signed_byte(struct line_reader *reader)
+{
+    return (next_byte(reader) ^ 0x80) - 0x80;
+}
+
 /* 3.9: pairs of steps, in bytes and in lines, to where the next line starts. */
 static int line_from_starts(struct line_reader *reader, int line, int offset)
 {
     while (reader->at < reader->end) {
         offset -= next_byte(reader);
-        int step = (int8_t)next_byte(reader);
+        int step = next_signed_byte(reader);
         if (offset < 0)
             break;
         line += step;
@@ -77,7 +82,7 @@ static int line_from_ranges(struct line_reader *reader, int line, int offset)
     enum { NO_LINE = -128 };
     while (reader->at < reader->end) {
         offset -= next_byte(reader);
-        int step = (int8_t)next_byte(reader);
+        int step = next_signed_byte(reader);
         line += step == NO_LINE ? 0 : step;
         if (offset < 0)
             return step == NO_LINE ? 0 : line;

@@ -50,8 +50,7 @@ static uint64_t identify(const struct image *image)
     read_build_id(image, &entry);
     if (image->path[0] == '/')
         read_file_identity(image->path, &entry);
-    return hash_pair(hash_text(hash_bytes(HASH_SEED, &entry, sizeof entry), image->path),
-                     image->start);
+    return hash_pair(record_module_hash(&entry, image->path), image->start);
 }
 
 /* The loader keeps a relative path as it was given, and none for the program. */

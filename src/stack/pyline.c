@@ -61,7 +61,7 @@ static inline struct code_view view_code(const struct cpython_layout *layout, co
 
 static inline bool matches(const struct cached_frame *cached, const struct code_view *view)
 {
-    if (!cached || cached->copy.first_line != view->first_line ||
+    if (cached->copy.first_line != view->first_line ||
         cached->copy.name_width != view->name_width || cached->copy.file_width != view->file_width)
         return false;
     for (enum part part = 0; part < PART_COUNT; part++) {
@@ -135,7 +135,7 @@ static __attribute__((noinline)) record_ref learn(const struct cpython_layout *l
 
     slowpath_enter();
     struct cached_frame *cached = (struct cached_frame *)memo_get(&by_content, content, offset);
-    if (!matches(cached, &view) && (cached = cache(&view, used, line)))
+    if (!(cached && matches(cached, &view)) && (cached = cache(&view, used, line)))
         memo_put(&by_content, content, offset, (uintptr_t)cached);
     if (cached)
         memo_put(&by_address, (uintptr_t)code, offset, (uintptr_t)cached);
@@ -149,7 +149,7 @@ record_ref pyline_frame(const struct cpython_layout *layout, const void *code, i
 {
     const struct cached_frame *cached = (void *)memo_get(&by_address, (uintptr_t)code, offset);
     struct code_view view = view_code(layout, code);
-    return matches(cached, &view) ? cached->frame : learn(layout, code, offset);
+    return cached && matches(cached, &view) ? cached->frame : learn(layout, code, offset);
 }
 
 void pyline_forget(void)

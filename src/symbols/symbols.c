@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "base/hash.h"
 #include "base/heap.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -29,8 +28,7 @@ static const struct opened *open_module(struct symbols *symbols, const struct re
 {
     static struct opened *all;
     const char *path = module->path ? record_text(symbols->record, module->path) : "";
-    uint64_t identity = hash_bytes(hash_text(HASH_SEED, path), module->build_id,
-                                   sizeof *module - offsetof(struct record_module, build_id));
+    uint64_t identity = record_module_hash(module, path);
     struct opened *opened;
     HASH_FIND(hh, all, &identity, sizeof identity, opened);
     if (opened)

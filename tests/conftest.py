@@ -1,0 +1,19 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test runs in a folder of its own, and must leave nothing in TMPDIR."""
+    temporary = tmp_path_factory.mktemp("tmp")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    yield
+    assert not list(temporary.glob("gpuleak*"))
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    passed, failed, errors, skipped = (
+        len(stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
+    )
+    print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

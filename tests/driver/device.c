@@ -1,0 +1,71 @@
+/* Two devices that look like a recent card. */
+#include <stdio.h>
+
+#include "driver.h"
+
+CUresult cuDeviceGetCount(int *count)
+{
+    ENTER();
+    REQUIRE(count, INVALID_VALUE);
+    *count = DEVICE_COUNT;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    ENTER();
+    REQUIRE(device, INVALID_VALUE);
+    REQUIRE(is_device(ordinal), INVALID_DEVICE);
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    snprintf(name, (size_t)size, "stand-in %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
+{
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    *bytes = (size_t)16 << 30;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 8,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 16,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 64 << 10,
+        [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
+        [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
+        [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
+    };
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    REQUIRE(value && attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX, INVALID_VALUE);
+    *value = values[attribute];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
+{
+    *can = 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    static _Thread_local char text[32];
+    snprintf(text, sizeof text, "CUDA error %d", error);
+    *name = text;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text)
+    __attribute__((alias("cuGetErrorName")));

@@ -1,0 +1,129 @@
+/* The driver's state, and the truth about it. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "driver.h"
+
+#define CAPACITY ((size_t)16 << 30)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct object *objects, *torn_down;
+static struct standin_truth truth;
+static atomic_bool initialised, shut_down;
+static _Thread_local CUresult next_failure;
+
+CUresult cuInit(unsigned flags)
+{
+    REQUIRE(!flags, INVALID_VALUE);
+    initialised = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult driver_enter(void)
+{
+    pthread_mutex_lock(&lock);
+    CUresult failure = next_failure;
+    next_failure = CUDA_SUCCESS;
+    REQUIRE(!shut_down, DEINITIALIZED);
+    REQUIRE(initialised, NOT_INITIALIZED);
+    return failure;
+}
+
+void driver_leave(CUresult *unused)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* Memory comes from malloc, which hands a freed address straight back, as the driver does. */
+struct object *object_new(enum type type, size_t bytes, struct object *context, uintptr_t handle)
+{
+    if (bytes > CAPACITY - truth.live_bytes)
+        return NULL;
+    struct object *object = calloc(1, sizeof *object);
+    *object = (struct object){.type = type,
+                              .bytes = bytes,
+                              .context = context,
+                              .references = 1,
+                              .device = context ? context->device : 0};
+    object->backing = handle ? NULL : malloc(bytes + 1);
+    object->handle = handle ? handle : (uintptr_t)object->backing;
+    HASH_ADD(hh, objects, handle, sizeof handle, object);
+    truth.allocations += bytes != 0;
+    truth.live_bytes += bytes;
+    if (truth.live_bytes > truth.peak_bytes)
+        truth.peak_bytes = truth.live_bytes;
+    return object;
+}
+
+struct object *object_find(unsigned types, uintptr_t handle)
+{
+    struct object *object;
+    HASH_FIND(hh, objects, &handle, sizeof handle, object);
+    return object && object->type & types ? object : NULL;
+}
+
+static void retire(struct object *object)
+{
+    HASH_DEL(objects, object);
+    truth.live_bytes -= object->bytes;
+    free(object->backing);
+}
+
+void object_delete(struct object *object)
+{
+    retire(object);
+    free(object);
+}
+
+static struct object *take_torn_down(uintptr_t handle)
+{
+    struct object *object;
+    HASH_FIND(hh, torn_down, &handle, sizeof handle, object);
+    if (object)
+        HASH_DEL(torn_down, object);
+    return object;
+}
+
+CUresult object_destroy(unsigned types, uintptr_t handle, CUresult error)
+{
+    struct object *object = object_find(types, handle);
+    if (object && !object->permanent) {
+        object_delete(object);
+        return CUDA_SUCCESS;
+    }
+    if (!object && (object = take_torn_down(handle))) {
+        truth.torn_bytes -= object->bytes;
+        free(object);
+    }
+    return error;
+}
+
+void objects_tear_down(const struct object *context)
+{
+    struct object *object, *next;
+    HASH_ITER (hh, objects, object, next) {
+        if (object->context != context)
+            continue;
+        retire(object);
+        truth.torn_bytes += object->bytes;
+        free(take_torn_down(object->handle));
+        HASH_ADD(hh, torn_down, handle, sizeof object->handle, object);
+    }
+}
+
+void standin_truth(struct standin_truth *copy)
+{
+    pthread_mutex_lock(&lock);
+    *copy = truth;
+    pthread_mutex_unlock(&lock);
+}
+
+void standin_fail_next(int result)
+{
+    next_failure = result;
+}
+
+void standin_shut_down(void)
+{
+    shut_down = true;
+}

@@ -1,0 +1,112 @@
+/* Stream-ordered memory, which belongs to no context. */
+#include "driver.h"
+
+static CUresult allocate(CUdeviceptr *pointer, size_t bytes, const struct object *pool,
+                         CUstream stream)
+{
+    REQUIRE(stream_context(stream), INVALID_CONTEXT);
+    REQUIRE(pointer, INVALID_VALUE);
+    *pointer = 0;
+    if (!bytes)
+        return CUDA_SUCCESS;
+    struct object *object = object_new(POOLED_MEMORY, bytes, NULL, 0);
+    REQUIRE(object, OUT_OF_MEMORY);
+    object->device = pool ? pool->device : stream_context(stream)->device;
+    *pointer = object->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t bytes, CUstream stream)
+{
+    ENTER();
+    return allocate(pointer, bytes, NULL, stream);
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *pointer, size_t bytes, CUmemoryPool handle,
+                                 CUstream stream)
+{
+    ENTER();
+    const struct object *pool = object_find(POOL, (uintptr_t)handle);
+    REQUIRE(pool, INVALID_VALUE);
+    return allocate(pointer, bytes, pool, stream);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream stream)
+{
+    ENTER();
+    REQUIRE(stream_context(stream), INVALID_CONTEXT);
+    return pointer
+               ? object_destroy(POOLED_MEMORY | DEVICE_MEMORY, pointer, CUDA_ERROR_INVALID_VALUE)
+               : CUDA_SUCCESS;
+}
+
+/* The twins are functions of their own, so that a test can tell which one it was given. */
+CUresult cuMemAllocAsync_ptsz(CUdeviceptr *pointer, size_t bytes, CUstream stream)
+{
+    return cuMemAllocAsync(pointer, bytes, stream ? stream : CU_STREAM_PER_THREAD);
+}
+
+CUresult cuMemAllocFromPoolAsync_ptsz(CUdeviceptr *pointer, size_t bytes, CUmemoryPool pool,
+                                      CUstream stream)
+{
+    return cuMemAllocFromPoolAsync(pointer, bytes, pool, stream ? stream : CU_STREAM_PER_THREAD);
+}
+
+CUresult cuMemFreeAsync_ptsz(CUdeviceptr pointer, CUstream stream)
+{
+    return cuMemFreeAsync(pointer, stream ? stream : CU_STREAM_PER_THREAD);
+}
+
+static struct object *new_pool(CUdevice device)
+{
+    struct object *pool = object_new(POOL, 0, NULL, 0);
+    pool->device = device;
+    return pool;
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
+{
+    ENTER();
+    REQUIRE(handle && properties && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED,
+            INVALID_VALUE);
+    REQUIRE(properties->location.type && is_device(properties->location.id), INVALID_VALUE);
+    *handle = (CUmemoryPool)new_pool(properties->location.id)->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice device)
+{
+    static struct object *defaults[DEVICE_COUNT];
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    if (!defaults[device])
+        defaults[device] = new_pool(device);
+    defaults[device]->permanent = true;
+    *handle = (CUmemoryPool)defaults[device]->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shared,
+                                            CUmemAllocationHandleType type,
+                                            unsigned long long flags)
+{
+    ENTER();
+    REQUIRE(handle && type && !flags, INVALID_VALUE);
+    *handle = (CUmemoryPool)new_pool(0)->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolImportPointer(CUdeviceptr *pointer, CUmemoryPool pool,
+                                CUmemPoolPtrExportData *data)
+{
+    ENTER();
+    REQUIRE(pointer && data && object_find(POOL, (uintptr_t)pool), INVALID_VALUE);
+    *pointer = object_new(POOLED_MEMORY, 0, NULL, 0)->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool handle)
+{
+    ENTER();
+    return object_destroy(POOL, (uintptr_t)handle, CUDA_ERROR_INVALID_VALUE);
+}

@@ -1,0 +1,18 @@
+/* What the stand-in driver offers tests besides the CUDA API: its own truth, and faults. */
+#pragma once
+
+#include <stddef.h>
+
+struct standin_truth {
+    size_t live_bytes, peak_bytes;
+    size_t torn_bytes; /* taken by a context's end, and not passed to a free since */
+    size_t allocations;
+};
+
+void standin_truth(struct standin_truth *truth);
+
+/* Makes the calling thread's next call fail with that CUresult, and do nothing. */
+void standin_fail_next(int result);
+
+/* From now on every call answers CUDA_ERROR_DEINITIALIZED, as in a late destructor. */
+void standin_shut_down(void);

@@ -1,0 +1,5 @@
+int call_back(void (*function)(void))
+{
+    function();
+    return 1;
+}

@@ -1,0 +1,80 @@
+"""What counts as leaked, on the stand-in driver and on PoCL."""
+
+import pytest
+from harness import WITH_CUDA, bare, build, launched, plain
+
+PLANTERS = {
+    "cuda": ("cuda_memory.c", *WITH_CUDA),
+    "cuda-per-thread": ("cuda_memory.c", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", *WITH_CUDA),
+    "opencl": ("opencl_memory.c", "-lOpenCL"),
+}
+CASES = [(api, case) for api in PLANTERS for case in plain(build(*PLANTERS[api])).stdout.split()]
+
+
+@pytest.mark.parametrize(("api", "case"), CASES)
+def test_reports_the_planted_bytes(api, case):
+    leaking = bare(build(*PLANTERS[api]), case, "leak")
+    assert (leaking.status, leaking.leaked) == (23, int(leaking.stdout))
+    clean = launched(build(*PLANTERS[api]), case, "clean")
+    assert (clean.status, clean.leaked) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("case", "call", "resource"),
+    [
+        ("device", "cuMemAlloc", "device"),
+        ("pitched", "cuMemAllocPitch", "device"),
+        ("managed", "cuMemAllocManaged", "managed"),
+        ("pinned", "cuMemAllocHost", "pinned"),
+        ("pool_destroyed_first", "cuMemAllocFromPoolAsync", "device"),
+    ],
+)
+def test_names_the_call_and_resource(case, call, resource):
+    worst = bare(build(*PLANTERS["cuda-per-thread"]), case, "leak").findings("leak")[0]
+    assert (worst["api"], worst["call"], worst["resource"]) == ("cuda", call, resource)
+
+
+@pytest.mark.parametrize(
+    ("case", "torn_down", "peak"),
+    [
+        ("context_destroyed", 3, 2048),
+        ("context_detached", 1, 2048),
+        ("primary_released", 1, 2048),
+        ("primary_reset", 2, 2048),
+        ("stream_ordered_outlives_context", 0, 96),
+    ],
+)
+def test_teardown_takes_only_what_belongs_to_the_context(case, torn_down, peak):
+    result = bare(build(*PLANTERS["cuda"]), case, "leak")
+    assert result.only("leak")["torn_down"] == torn_down
+    assert result.report["summary"]["peak_bytes"] == peak
+
+
+def test_counts_what_the_site_freed():
+    result = bare(build(*PLANTERS["cuda"]), "device", "leak")
+    assert "5 of this site's 10 allocations were freed" in result.stderr
+
+
+def faults(case, **variables):
+    return bare(build("cuda_faults.c", *WITH_CUDA), case, **variables)
+
+
+def test_a_refused_free_frees_nothing():
+    assert faults("refused_free").leaked == 100
+
+
+def test_a_free_after_the_driver_shut_down_counts():
+    assert faults("free_after_shutdown").status == 0
+
+
+def test_each_finding_has_its_device():
+    leaks = faults("two_devices").findings("leak")
+    found = [(leak["device"], leak["bytes"], leak["torn_down"]) for leak in leaks]
+    assert found == [(1, 101, 1), (0, 100, 0)]
+
+
+def test_a_handle_is_printed_but_fails_only_when_asked_to():
+    result = faults("open_pool")
+    assert (result.status, result.only("handle")["resource"]) == (0, "pool")
+    assert "not failing: 1 handle finding" in result.stderr
+    assert faults("open_pool", GPULEAK_FAIL_ON="handle").status == 23
