@@ -27,10 +27,10 @@ static const char *subject(const struct findings *findings)
     return heap_printf("%s (pid %d)", text_inert(command), process->pid);
 }
 
-static bool any_running(const struct findings *findings)
+static bool any_ended(const struct findings *findings, enum ending ending)
 {
     for (size_t i = 0; i < findings->process_count; i++)
-        if (findings->processes[i].ended == ENDED_RUNNING)
+        if (findings->processes[i].ended == ending)
             return true;
     return false;
 }
@@ -48,12 +48,15 @@ static const char *headline(const struct findings *findings)
         return heap_printf("leaked %s", amount(&totals[KIND_LEAK]));
     if (totals[KIND_UNCHECKED].count)
         return "could not be checked";
-    if (totals[KIND_LIVE].count && any_running(findings))
+    if (totals[KIND_LIVE].count && any_ended(findings, ENDED_RUNNING))
         return heap_printf("%s %s", findings->process_count == 1 ? "holds" : "hold",
                            amount(&totals[KIND_LIVE]));
     if (totals[KIND_LIVE].count)
         return heap_printf("ended without clean-up, holding %s", amount(&totals[KIND_LIVE]));
-    return any_running(findings) ? "leaked no memory so far" : "leaked no memory";
+    if (any_ended(findings, ENDED_RUNNING))
+        return "leaked no memory so far";
+    return any_ended(findings, ENDED_EXIT) ? "leaked no memory"
+                                           : "ended without clean-up, holding no memory";
 }
 
 static const char *what(const struct finding *finding)

@@ -33,7 +33,7 @@ static struct {
     __typeof__(unw_get_reg) *get_reg;
     __typeof__(unw_is_signal_frame) *is_signal_frame;
     unw_accessors_t *local;
-    unw_addr_space_t space;
+    unw_addr_space_t local_space, space;
 } libunwind;
 
 static unw_cursor_t cursor; /* too large for a small thread stack */
@@ -120,8 +120,8 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
 static int find_tables(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int needed,
                        void *data)
 {
-    int result =
-        libunwind.local->find_proc_info(space, unwinder_plain_address(pc), info, needed, data);
+    int result = libunwind.local->find_proc_info(libunwind.local_space, unwinder_plain_address(pc),
+                                                 info, needed, NULL);
     session.tables_missing |= result < 0;
     return result;
 }
@@ -168,6 +168,7 @@ static void initialise(const struct image *image)
     void *real_pipe = pipe_slot ? *pipe_slot : NULL;
     if (pipe_slot)
         import_redirect(image, pipe_slot, (void *)refuse_pipe);
+    libunwind.local_space = *local_space;
     libunwind.local = get_accessors(*local_space);
     if (pipe_slot)
         import_redirect(image, pipe_slot, real_pipe);
