@@ -15,7 +15,7 @@ OPENCL_HEADERS = "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.h>\n
 def compile_and_run(text):
     includes = ["-isystem", CUDA / "include", "-I", HOOKS]
     command = ["gcc", "-w", *includes, "-x", "c", "-", "-o", "check"]
-    subprocess.run(command, input=text, text=True, check=True)
+    subprocess.run(command, input="#include <stdio.h>\n" + text, text=True, check=True)
     return subprocess.run(["./check"], capture_output=True, text=True, check=True).stdout
 
 
@@ -33,8 +33,10 @@ def test_cuda_signatures_and_versions():
 
 
 def test_the_known_cuda_version_is_the_one_checked():
-    ours = compile_and_run('#include "cuda/abi.h"\nmain() { printf("%d", CUDA_KNOWN_VERSION); }')
-    assert ours == compile_and_run(CUDA_HEADERS + 'main() { printf("%d", CUDA_VERSION); }')
+    ours = compile_and_run(
+        '#include "cuda/abi.h"\nint main() { printf("%d", CUDA_KNOWN_VERSION); }'
+    )
+    assert ours == compile_and_run(CUDA_HEADERS + 'int main() { printf("%d", CUDA_VERSION); }')
 
 
 def test_opencl_signatures():
