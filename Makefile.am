@@ -24,20 +24,29 @@ lib_libgpuleak_so_LDADD = -ldl
 lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/memo.c \
 	src/base/memo.h src/base/slowpath.c src/base/slowpath.h src/record/writer.c \
-	src/record/writer.h src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c \
-	src/ledger/shard.h src/stack/cpython.c src/stack/cpython.h src/stack/module.c \
+	src/record/writer.h src/ledger/account.c src/ledger/account.h src/ledger/ledger.c \
+	src/ledger/ledger.h src/ledger/shard.c src/ledger/shard.h src/ledger/teardown.c \
+	src/ledger/teardown.h src/stack/cpython.c src/stack/cpython.h src/stack/module.c \
 	src/stack/module.h src/stack/native.c src/stack/native.h src/stack/pyline.c \
 	src/stack/pyline.h src/stack/python.c src/stack/python.h src/stack/stack.c \
-	src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h src/recorder/events.c \
-	src/recorder/events.h src/recorder/launch.c src/recorder/launch.h src/recorder/origin.c \
-	src/recorder/origin.h src/recorder/recorder.c src/recorder/recorder.h hooks/registry.def \
-	hooks/spaces.h hooks/route/dlsym.c hooks/route/dlsym_entry.S hooks/route/generate.h \
-	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
-	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
-	hooks/cuda/abi.h hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/hooks.h \
-	hooks/cuda/memory.c hooks/cuda/pools.c hooks/cuda/resolver.c hooks/cuda/table.c \
-	hooks/opencl/abi.h hooks/opencl/buffer.c hooks/opencl/hooks.h hooks/opencl/opencl.def \
-	hooks/opencl/platform.c hooks/opencl/table.c
+	src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h src/recorder/doubt.c \
+	src/recorder/doubt.h src/recorder/entries.c src/recorder/entries.h src/recorder/events.c \
+	src/recorder/events.h src/recorder/launch.c src/recorder/launch.h src/recorder/misuse.c \
+	src/recorder/misuse.h src/recorder/oom.c src/recorder/oom.h src/recorder/origin.c \
+	src/recorder/origin.h src/recorder/recorder.c src/recorder/recorder.h hooks/extent.c \
+	hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
+	hooks/route/dlsym_entry.S hooks/route/generate.h hooks/route/hook.c hooks/route/hook.h \
+	hooks/route/libc.c hooks/route/rebind.c hooks/route/rebind.h hooks/route/scope.c \
+	hooks/route/scope.h \
+	hooks/cuda/abi.h hooks/cuda/arrays.c hooks/cuda/capture.c hooks/cuda/capture.h \
+	hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/external.c hooks/cuda/formats.def \
+	hooks/cuda/graphs.c hooks/cuda/handles.c hooks/cuda/hooks.h hooks/cuda/memory.c \
+	hooks/cuda/plan.c hooks/cuda/plan.h hooks/cuda/pools.c hooks/cuda/resolver.c \
+	hooks/cuda/table.c hooks/cuda/types.def hooks/cuda/unhooked.txt hooks/cuda/vmm.c \
+	hooks/opencl/abi.h hooks/opencl/callbacks.h hooks/opencl/hooks.h hooks/opencl/memory.c \
+	hooks/opencl/objects.c hooks/opencl/opencl.def hooks/opencl/platform.c \
+	hooks/opencl/pointers.c hooks/opencl/table.c hooks/opencl/types.def \
+	hooks/opencl/unhooked.txt
 
 bin_PROGRAMS = bin/gpuleak
 bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) \
@@ -51,10 +60,12 @@ reporter_sources = $(shared_sources) \
 	src/record/reader.h src/symbols/binary.c src/symbols/binary.h src/symbols/frame.c \
 	src/symbols/frame.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
 	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/findings.c \
-	src/analysis/findings.h src/analysis/sites.c src/analysis/sites.h src/report/era.c \
-	src/report/era.h src/report/json.h src/report/json_read.c src/report/json_write.c \
-	src/report/output.c src/report/output.h src/report/plain.c src/report/plain.h \
-	src/report/stack_text.c src/report/stack_text.h
+	src/analysis/findings.h src/analysis/incidents.c src/analysis/incidents.h \
+	src/analysis/process.c src/analysis/process.h src/analysis/sites.c src/analysis/sites.h \
+	src/report/era.c src/report/era.h src/report/finding_text.c src/report/finding_text.h \
+	src/report/json.h src/report/json_read.c src/report/json_write.c src/report/output.c \
+	src/report/output.h src/report/plain.c src/report/plain.h src/report/stack_text.c \
+	src/report/stack_text.h
 bin_gpuleak_SOURCES = $(reporter_sources) \
 	src/cli/commands.h src/cli/main.c src/cli/report.c src/cli/run.c src/cli/serve.c \
 	src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/tree.c src/cli/tree.h \
@@ -76,7 +87,8 @@ tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
 tests_unit_unit_SOURCES = \
 	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
-	src/base/text.c src/base/values.c src/ledger/ledger.c src/ledger/shard.c \
+	src/base/text.c src/base/values.c src/ledger/account.c src/ledger/ledger.c \
+	src/ledger/shard.c src/ledger/teardown.c \
 	src/record/reader.c src/record/writer.c \
 	tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
 	tests/unit/suites.h tests/unit/text.c tests/unit/values.c
@@ -89,7 +101,8 @@ tests_driver_libcuda_so_1_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/tests/driver -isy
 tests_driver_libcuda_so_1_CFLAGS = $(AM_CFLAGS) -fPIC -Wno-deprecated-declarations
 tests_driver_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1 -Wl,-Bsymbolic
 tests_driver_libcuda_so_1_SOURCES = \
-	tests/driver/context.c tests/driver/device.c tests/driver/driver.h tests/driver/handles.c \
+	tests/driver/arrays.c tests/driver/context.c tests/driver/device.c tests/driver/driver.h \
+	tests/driver/external.c tests/driver/graphs.c tests/driver/handles.c tests/driver/vmm.c \
 	tests/driver/memory.c tests/driver/objects.c tests/driver/pools.c tests/driver/resolver.c \
 	tests/driver/resolver.h tests/driver/standin.h
 nodist_tests_driver_libcuda_so_1_SOURCES = tests/driver/entry_points.c

@@ -23,6 +23,12 @@ PYTHON = sys.executable
 WITH_CUDA = (f"-L{DRIVER}", "-l:libcuda.so.1")
 SHARED = ("-shared", "-fPIC")
 
+CUDA_HEADERS = "#define __CUDA_API_VERSION_INTERNAL\n#include <cuda.h>\n"
+OPENCL_HEADERS = (
+    "#define CL_TARGET_OPENCL_VERSION 300\n#define CL_ENABLE_BETA_EXTENSIONS\n"
+    "#include <CL/opencl.h>\n#include <CL/cl_egl.h>\n"
+)
+
 # Through a link, because LD_PRELOAD cannot hold a path with a space.
 _scratch = tempfile.TemporaryDirectory()
 LIBRARY = Path(_scratch.name) / "libgpuleak.so"

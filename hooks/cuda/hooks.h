@@ -15,25 +15,44 @@
 extern const struct hook_api cuda_api;
 extern const int cuda_since[];
 
-/* The calling thread's context, or 0, and its device, or RECORD_NO_DEVICE. */
-uint64_t cuda_current_context(const struct call *call);
-int cuda_current_device(const struct call *call);
+enum { CUDA_BY_FREE, CUDA_BY_FREE_HOST, CUDA_BY_UNREGISTER, CUDA_BY_IPC_CLOSE };
 
-/* A driver that has shut down refuses frees, but has nothing left to free. */
-static inline bool cuda_released(CUresult result)
-{
-    return result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED;
-}
+struct cuda_type {
+    struct resource_type resource;
+    enum { CUDA_ENDS_NEVER, CUDA_ENDS_WITH_CONTEXT } ends;
+};
 
-static inline struct ledger_release cuda_release_begin(enum space space, uint64_t handle)
-{
-    struct ledger_release release;
-    event_release_begin(&release, (struct ledger_key){space, handle}, false);
-    return release;
-}
+extern const struct cuda_types {
+#define TYPE(variable, ...) struct cuda_type variable;
+#include "cuda/types.def"
+#undef TYPE
+} cuda_types;
 
-static inline CUresult cuda_release_end(struct ledger_release *release, CUresult result)
-{
-    event_release_end(release, cuda_released(result));
-    return result;
-}
+/* Where the calling thread works: the owner that its context's teardown names, or 0, and the
+ * device, or RECORD_NO_DEVICE. */
+struct cuda_place {
+    uint64_t owner;
+    int device;
+};
+
+struct cuda_place cuda_current_place(const struct call *call);
+
+/* A creation in the current context, for the caller to adjust. */
+struct creation cuda_creation(const struct call *call, const struct cuda_type *type,
+                              uint64_t bytes);
+
+/* Reports what came of it, and returns result. */
+CUresult cuda_created(struct creation creation, CUresult result, uint64_t handle);
+
+/* The handle that a call wrote, if it did. */
+#define CUDA_OUT(result, pointer) \
+    ((result) == CUDA_SUCCESS && (pointer) ? (uint64_t)(uintptr_t) * (pointer) : 0)
+
+void cuda_release_begin(struct release *release, const struct call *call,
+                        const struct cuda_type *type, uint64_t handle);
+enum outcome cuda_outcome(const struct release *release, CUresult result);
+CUresult cuda_release_end(struct release *release, CUresult result);
+
+/* The device that a resource or a location is on, or else `otherwise`. */
+int cuda_device_of(const struct cuda_type *type, uint64_t handle, int otherwise);
+int cuda_device_at(const CUmemLocation *location, int otherwise);

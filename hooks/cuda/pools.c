@@ -1,78 +1,77 @@
 /* Stream-ordered memory and its pools. The memory outlives both its context and its pool. */
-#include "cuda/hooks.h"
+#include "cuda/capture.h"
 
-static const struct resource_type pooled_memory = {"cuda", "device", "CUDA device memory",
-                                                   SPACE_CUDA_POINTER, true},
-                                  imported_pointer = {"cuda", "imported", "imported CUDA pointer",
-                                                      SPACE_CUDA_POINTER, false},
-                                  memory_pool = {"cuda", "pool", "CUDA memory pool",
-                                                 SPACE_CUDA_POOL, false};
-
-static void created(const struct call *call, const struct resource_type *type, uint64_t handle,
-                    uint64_t bytes)
+static CUresult allocated(const struct call *call, struct creation creation, CUstream stream,
+                          CUresult result, uint64_t address)
 {
-    event_create(&(struct creation){.call = call->hook->call,
-                                    .type = type,
-                                    .device = cuda_current_device(call),
-                                    .handle = handle,
-                                    .bytes = bytes});
+    if (!creation.bytes)
+        return result;
+    uint64_t capture = address ? cuda_capture_on(call, stream) : 0;
+    if (!capture)
+        return cuda_created(creation, result, address);
+    cuda_plan_allocation(CUDA_PLAN_CAPTURE, capture, creation, address);
+    return result;
+}
+
+static struct creation on_stream(const struct call *call, size_t bytes, CUstream stream)
+{
+    struct creation creation = cuda_creation(call, &cuda_types.pooled_memory, bytes);
+    if ((uintptr_t)stream > CU_STREAM_PER_THREAD)
+        creation.device = cuda_device_of(&cuda_types.stream, (uintptr_t)stream, creation.device);
+    return creation;
 }
 
 CUresult cuda_alloc_async(const struct call *call, CUdeviceptr *pointer, size_t bytes,
                           CUstream stream)
 {
     CUresult result = HOOK_REAL(cuMemAllocAsync, call)(pointer, bytes, stream);
-    if (result == CUDA_SUCCESS && pointer && bytes)
-        created(call, &pooled_memory, *pointer, bytes);
-    return result;
+    return allocated(call, on_stream(call, bytes, stream), stream, result,
+                     CUDA_OUT(result, pointer));
+}
+
+/* The program does not create a device's default pool, so only the driver knows where it is. */
+static int ask_device(const struct call *call, CUdeviceptr address, int otherwise)
+{
+    static CUresult (*_Atomic get_attribute)(void *, unsigned, CUdeviceptr);
+    if (!get_attribute)
+        get_attribute = hook_sibling(call, "cuPointerGetAttribute");
+    int device = otherwise;
+    return get_attribute && get_attribute(&device, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) ==
+                                CUDA_SUCCESS
+               ? device
+               : otherwise;
 }
 
 CUresult cuda_alloc_from_pool(const struct call *call, CUdeviceptr *pointer, size_t bytes,
                               CUmemoryPool pool, CUstream stream)
 {
     CUresult result = HOOK_REAL(cuMemAllocFromPoolAsync, call)(pointer, bytes, pool, stream);
-    if (result == CUDA_SUCCESS && pointer && bytes)
-        created(call, &pooled_memory, *pointer, bytes);
-    return result;
+    uint64_t address = CUDA_OUT(result, pointer);
+    struct creation creation = on_stream(call, bytes, stream);
+    struct known known;
+    if (event_find(&cuda_types.pool.resource, (uintptr_t)pool, &known))
+        creation.device = known.device;
+    else if (address && !cuda_capture_on(call, stream))
+        creation.device = ask_device(call, address, creation.device);
+    return allocated(call, creation, stream, result, address);
 }
 
 CUresult cuda_free_async(const struct call *call, CUdeviceptr pointer, CUstream stream)
 {
-    struct ledger_release release = cuda_release_begin(SPACE_CUDA_POINTER, pointer);
-    return cuda_release_end(&release, HOOK_REAL(cuMemFreeAsync, call)(pointer, stream));
+    uint64_t capture = cuda_capture_on(call, stream);
+    struct release release;
+    cuda_release_begin(&release, call, &cuda_types.pooled_memory, capture ? 0 : pointer);
+    CUresult result = HOOK_REAL(cuMemFreeAsync, call)(pointer, stream);
+    if (capture && result == CUDA_SUCCESS)
+        cuda_plan_free(CUDA_PLAN_CAPTURE, capture, pointer);
+    return cuda_release_end(&release, result);
 }
 
 CUresult cuda_pool_create(const struct call *call, CUmemoryPool *pool,
                           const CUmemPoolProps *properties)
 {
     CUresult result = HOOK_REAL(cuMemPoolCreate, call)(pool, properties);
-    if (result == CUDA_SUCCESS && pool)
-        created(call, &memory_pool, (uintptr_t)*pool, 0);
-    return result;
-}
-
-CUresult cuda_pool_import(const struct call *call, CUmemoryPool *pool, void *handle,
-                          CUmemAllocationHandleType type, unsigned long long flags)
-{
-    CUresult result =
-        HOOK_REAL(cuMemPoolImportFromShareableHandle, call)(pool, handle, type, flags);
-    if (result == CUDA_SUCCESS && pool)
-        created(call, &memory_pool, (uintptr_t)*pool, 0);
-    return result;
-}
-
-/* Its bytes count in the process that exported it. */
-CUresult cuda_pool_import_pointer(const struct call *call, CUdeviceptr *pointer, CUmemoryPool pool,
-                                  CUmemPoolPtrExportData *data)
-{
-    CUresult result = HOOK_REAL(cuMemPoolImportPointer, call)(pointer, pool, data);
-    if (result == CUDA_SUCCESS && pointer)
-        created(call, &imported_pointer, *pointer, 0);
-    return result;
-}
-
-CUresult cuda_pool_destroy(const struct call *call, CUmemoryPool pool)
-{
-    struct ledger_release release = cuda_release_begin(SPACE_CUDA_POOL, (uintptr_t)pool);
-    return cuda_release_end(&release, HOOK_REAL(cuMemPoolDestroy, call)(pool));
+    struct creation creation = cuda_creation(call, &cuda_types.pool, 0);
+    creation.device = cuda_device_at(properties ? &properties->location : NULL, creation.device);
+    return cuda_created(creation, result, CUDA_OUT(result, pool));
 }

@@ -1,3 +1,4 @@
+/* The first call of every program, and the look-ups that lead to extensions. */
 #include "opencl/hooks.h"
 
 /* Hooked only so that a program that allocates nothing still counts as checked. */
@@ -5,4 +6,21 @@ cl_int opencl_get_platforms(const struct call *call, cl_uint capacity, cl_platfo
                             cl_uint *count)
 {
     return HOOK_REAL(clGetPlatformIDs, call)(capacity, platforms, count);
+}
+
+static void *substitute(const char *name, void *function)
+{
+    const struct hook *hook = name && function ? hook_find(name) : NULL;
+    return hook ? hook_bind(hook, function) : function;
+}
+
+void *opencl_extension(const struct call *call, const char *name)
+{
+    return substitute(name, HOOK_REAL(clGetExtensionFunctionAddress, call)(name));
+}
+
+void *opencl_platform_extension(const struct call *call, cl_platform_id platform, const char *name)
+{
+    return substitute(name,
+                      HOOK_REAL(clGetExtensionFunctionAddressForPlatform, call)(platform, name));
 }

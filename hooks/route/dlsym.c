@@ -55,6 +55,8 @@ struct dlsym_decision dlsym_decide(void *handle, const char *name, const void *c
 {
     const struct hook *hook = hook_find(name);
     bool opened = handle != RTLD_DEFAULT && handle != RTLD_NEXT;
+    if (!hook)
+        hook_check_unknown(name);
     if (!hook && !opened)
         return forward();
     int error = errno;

@@ -41,11 +41,23 @@
 /* In a wrapper: the function to forward to. */
 #define HOOK_REAL(symbol, call) ((symbol##_fn *)(call)->real)
 
-#define HOOK_THUNK(symbol, n, result, ...)                                                   \
+/* Stands for the result void, so that all rows can be alike. Callers ignore the value. */
+typedef uintptr_t hook_void;
+
+/* clang-format off */
+#define HOOK_EACH_PROVIDER(f, ...) \
+    f(0, __VA_ARGS__) f(1, __VA_ARGS__) f(2, __VA_ARGS__) f(3, __VA_ARGS__) f(4, __VA_ARGS__) \
+    f(5, __VA_ARGS__) f(6, __VA_ARGS__) f(7, __VA_ARGS__) f(8, __VA_ARGS__) f(9, __VA_ARGS__) \
+    f(10, __VA_ARGS__) f(11, __VA_ARGS__)
+/* clang-format on */
+
+#define HOOK_THUNK(n, symbol, result, ...)                                                   \
     static result symbol##_thunk##n(HOOK_PARAMETERS(__VA_ARGS__))                            \
     {                                                                                        \
         return symbol##_through(HOOK_ARGUMENTS(__VA_ARGS__), symbol##_targets.providers[n]); \
     }
+
+#define HOOK_THUNK_ADDRESS(n, symbol) symbol##_thunk##n,
 
 /* In an API's table: the thunks and the exported symbol. hooks[SYMBOL_index] is the row. */
 #define HOOK_DEFINE(symbol, wrapper, result, ...)                                               \
@@ -61,14 +73,7 @@
         hook_flight = outer;                                                                    \
         return outcome;                                                                         \
     }                                                                                           \
-    HOOK_THUNK(symbol, 0, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 1, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 2, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 3, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 4, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 5, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 6, result, __VA_ARGS__)                                                  \
-    HOOK_THUNK(symbol, 7, result, __VA_ARGS__)                                                  \
+    HOOK_EACH_PROVIDER(HOOK_THUNK, symbol, result, __VA_ARGS__)                                 \
     HOOK_EXPORT symbol##_fn symbol;                                                             \
     result symbol(HOOK_PARAMETERS(__VA_ARGS__))                                                 \
     {                                                                                           \
@@ -76,10 +81,5 @@
         return ((symbol##_fn *)target)(HOOK_ARGUMENTS(__VA_ARGS__));                            \
     }
 
-#define HOOK_ROW(symbol, name)                                                             \
-    {#symbol,                                                                              \
-     #name,                                                                                \
-     symbol,                                                                               \
-     {symbol##_thunk0, symbol##_thunk1, symbol##_thunk2, symbol##_thunk3, symbol##_thunk4, \
-      symbol##_thunk5, symbol##_thunk6, symbol##_thunk7},                                  \
-     &symbol##_targets},
+#define HOOK_ROW(symbol, name) \
+    {#symbol, #name, symbol, {HOOK_EACH_PROVIDER(HOOK_THUNK_ADDRESS, symbol)}, &symbol##_targets},

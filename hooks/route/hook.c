@@ -7,7 +7,7 @@
 
 #include "base/image.h"
 #include "base/status.h"
-#include "recorder/events.h"
+#include "recorder/doubt.h"
 #include "route/rebind.h"
 #include "route/scope.h"
 
@@ -23,18 +23,44 @@ static const struct hook_api *const apis[] = {
 
 THREAD_LOCAL struct hook_flight hook_flight;
 
+static const struct hook_api *api_of(const char *symbol)
+{
+    for (size_t i = 0; i < sizeof apis / sizeof apis[0]; i++)
+        if (symbol[0] == apis[i]->prefix[0] && symbol[1] == apis[i]->prefix[1] &&
+            symbol[2] >= 'A' && symbol[2] <= 'Z')
+            return apis[i];
+    return NULL;
+}
+
 const struct hook *hook_find(const char *symbol)
 {
-    for (size_t i = 0; i < sizeof apis / sizeof apis[0]; i++) {
-        const struct hook_api *api = apis[i];
-        if (symbol[0] != api->prefix[0] || symbol[1] != api->prefix[1] || symbol[2] < 'A' ||
-            symbol[2] > 'Z')
-            continue;
-        for (const struct hook *hook = api->hooks; hook < api->hooks + api->count; hook++)
-            if (strcmp(hook->symbol, symbol) == 0)
-                return hook;
-    }
+    const struct hook_api *api = api_of(symbol);
+    for (size_t i = 0; api && i < api->count; i++)
+        if (strcmp(api->hooks[i].symbol, symbol) == 0)
+            return &api->hooks[i];
     return NULL;
+}
+
+void hook_doubt_newer(const char *call)
+{
+    doubt_raise(
+        call,
+        "was asked for in a newer version than this gpuleak knows, so its calls were not seen");
+}
+
+void hook_check_unknown(const char *symbol)
+{
+    const struct hook_api *api = api_of(symbol);
+    const char *suffix = api ? strstr(symbol, "_v") : NULL;
+    struct image provider;
+    for (size_t i = 0; suffix && i < api->count; i++) {
+        const char *call = api->hooks[i].call;
+        if (strncmp(call, symbol, (size_t)(suffix - symbol)) == 0 && !call[suffix - symbol]) {
+            if (image_defining(symbol, &provider))
+                hook_doubt_newer(symbol);
+            return;
+        }
+    }
 }
 
 /* A loader written by hand may keep a variable under an entry point's name. */
@@ -62,8 +88,7 @@ void *hook_bind(const struct hook *hook, void *real)
         if (provider == real)
             return hook->thunks[i];
     }
-    if (recorder_wake())
-        event_unchecked(hook->symbol, "has more providers in this process than gpuleak can follow");
+    doubt_raise(hook->symbol, "has more providers in this process than gpuleak can follow");
     return real;
 }
 

@@ -13,7 +13,7 @@
 #include "base/slowpath.h"
 #include "recorder/recorder.h"
 
-enum { HOOK_PROVIDERS = 8 };
+enum { HOOK_PROVIDERS = 12 };
 
 /* Each is set once. */
 struct hook_targets {
@@ -42,6 +42,11 @@ struct call {
 };
 
 const struct hook *hook_find(const char *symbol);
+
+/* For a symbol without a hook that the program asks for: if it exists and is a later version of a
+ * hooked call, the run is unchecked. These two may take the slow-path lock. */
+void hook_check_unknown(const char *symbol);
+void hook_doubt_newer(const char *call);
 
 /* The address to hand out instead of real. Keeps its library loaded, through dlopen. */
 void *hook_bind(const struct hook *hook, void *real);

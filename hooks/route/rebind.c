@@ -59,8 +59,11 @@ static void rebind_import(const struct image *image, const struct import *import
     if (hook) {
         pass->called_loader = true;
         import_redirect(image, import->slot, target_of(image, import, hook, pass));
-    } else if (name[0] == 'd' && name[1] == 'l' && strcmp(name, "dlsym") == 0 &&
-               import->symbol->st_shndx == SHN_UNDEF && !image_is_own((uintptr_t)*import->slot)) {
+    } else if (import->symbol->st_shndx != SHN_UNDEF) {
+        return;
+    } else if (name[0] != 'd' || strcmp(name, "dlsym") != 0) {
+        hook_check_unknown(name);
+    } else if (!image_is_own((uintptr_t)*import->slot)) {
         import_redirect(image, import->slot, scope_global(name, true));
     }
 }

@@ -1,53 +1,6 @@
 #include "analysis/sites.h"
 
-#include "base/text.h"
-#include "symbols/symbols.h"
-
-static const char *text_of(const struct record_copy *record, record_ref ref)
-{
-    return text_valid(heap_strdup(record_text(record, ref)));
-}
-
-static struct process describe_process(const struct record_copy *record, enum ending otherwise)
-{
-    const struct record_header *header = record->header;
-    struct process process = {
-        .pid = header->pid, .host = text_of(record, header->host), .ended = otherwise};
-    if (header->ending != RECORD_NOT_ENDED)
-        process.ended = ENDED_EXIT;
-    else if (record->in_use)
-        process.ended = ENDED_RUNNING;
-
-    const struct record_text *command = record_entry(record, header->command);
-    for (size_t at = 0; command && sizeof *command + at < command->entry.size;
-         at += strlen(command->bytes + at) + 1)
-        HEAP_APPEND(process.command, process.word_count,
-                    text_valid(heap_strdup(command->bytes + at)));
-    return process;
-}
-
-static void add_notes(struct findings *findings, const struct record_copy *record)
-{
-    static const struct {
-        enum record_gap gap;
-        const char *message;
-    } gaps[] = {
-        {RECORD_GAP_NO_SPACE,
-         "a record is incomplete: its file could not grow, because the disk is full, "
-         "a size limit is reached or the file was removed"},
-        {RECORD_GAP_NO_MEMORY, "a record is incomplete: gpuleak ran out of memory"},
-        {RECORD_GAP_REENTERED, "a record is incomplete: a signal handler made a GPU call while "
-                               "another was being recorded"},
-    };
-    for (size_t i = 0; i < sizeof gaps / sizeof gaps[0]; i++)
-        if (record->header->gaps & gaps[i].gap)
-            findings_add_unchecked(findings, gaps[i].message);
-
-    for (const struct record_note *note = NULL; (note = record_next(record, RECORD_NOTE, note));)
-        if (note->text)
-            (note->unchecked ? findings_add_unchecked
-                             : findings_add_remark)(findings, record_text(record, note->text));
-}
+#include <fnmatch.h>
 
 /* The counters of a running process can be a call apart. */
 static uint64_t alive(const struct record_site *site)
@@ -55,83 +8,115 @@ static uint64_t alive(const struct record_site *site)
     return site->created > site->freed + site->torn ? site->created - site->freed - site->torn : 0;
 }
 
-/* The CUDA runtime keeps the primary context for the life of the process, and offers no call to
- * release it. It calls the driver from its own module or, linked statically, under these names. */
-static bool is_runtime_context(const struct finding *finding)
+/* The CUDA runtime keeps the primary context and the program's kernels for the life of the process,
+ * and offers no call to release them. A library that the program itself loads comes through
+ * cudaLibraryLoad*, which is then among the runtime's frames. */
+static bool is_runtimes_own(const struct finding *finding)
 {
-    if (!finding->call || strcmp(finding->call, "cuDevicePrimaryCtxRetain") != 0 ||
-        !finding->stack.depth)
+    if (!finding->call || fnmatch("cu@(DevicePrimaryCtxRetain|LibraryLoad*|ModuleLoad*)",
+                                  finding->call, FNM_EXTMATCH) != 0)
         return false;
-    return finding->stack.frames[0]->role == FRAME_VENDOR;
+    size_t depth = 0;
+    while (depth < finding->stack.depth && finding->stack.frames[depth]->role == FRAME_VENDOR)
+        depth++;
+    for (size_t i = 0; i <= depth && i < finding->stack.depth; i++)
+        if (finding->stack.frames[i]->function &&
+            fnmatch("cudaLibraryLoad*", finding->stack.frames[i]->function, 0) == 0)
+            return false;
+    return depth > 0;
 }
 
-static struct finding describe_site(struct symbols *symbols, const struct record_site *site)
+struct finding sites_describe(struct symbols *symbols, const struct record_site *site)
 {
     const struct record_copy *record = symbols->record;
-    bool exited = record->header->ending == RECORD_EXITED;
-    return (struct finding){
-        .kind = !site->is_memory ? KIND_HANDLE
-                : exited         ? KIND_LEAK
-                                 : KIND_LIVE,
-        .api = text_of(record, site->api),
-        .call = text_of(record, site->call),
-        .resource = text_of(record, site->resource),
-        .description = text_of(record, site->description),
-        .device = site->device,
-        .stack = symbols_stack(symbols, site->stack),
-        .size = site->sizes_differ || site->first_size > INT64_MAX ? 0 : site->first_size,
-        .created = site->created};
+    return (struct finding){.api = symbols_text(record, site->api),
+                            .call = symbols_text(record, site->call),
+                            .resource = symbols_text(record, site->resource),
+                            .description = symbols_text(record, site->description),
+                            .device = site->device,
+                            .stack = symbols_stack(symbols, site->stack)};
 }
 
-static void add_site(struct findings *findings, struct symbols *symbols,
-                     const struct record_site *site)
+struct related sites_describe_related(struct symbols *symbols, enum role role, record_ref site)
 {
-    struct finding held = describe_site(symbols, site), torn = held;
-    held.count = alive(site);
-    held.bytes = site->live_bytes;
+    struct finding described = sites_describe(symbols, record_entry(symbols->record, site));
+    return (struct related){role, described.call, described.description, described.stack};
+}
+
+/* Returns the finding for what is still alive, if there is one. */
+static struct finding *add_site(struct findings *findings, struct symbols *symbols,
+                                const struct record_site *site, bool with_alive)
+{
+    bool exited = symbols->record->header->ending == RECORD_EXITED;
+    struct finding held = sites_describe(symbols, site), torn = held;
+    if (is_runtimes_own(&held))
+        return NULL;
+    held.kind = !site->is_memory ? KIND_HANDLE : exited ? KIND_LEAK : KIND_LIVE;
+    torn.kind = site->is_memory ? KIND_LEAK : KIND_HANDLE;
+    held.size = torn.size =
+        site->sizes_differ || site->first_size > INT64_MAX ? 0 : site->first_size;
     torn.count = torn.torn_down = site->torn;
     torn.bytes = site->torn_bytes;
-    torn.kind = site->is_memory ? KIND_LEAK : KIND_HANDLE;
-    if (torn.kind == held.kind) {
-        held.count += torn.count;
-        held.bytes += torn.bytes;
-        held.torn_down = torn.torn_down;
-    } else {
-        findings_add(findings, &torn);
+    if (with_alive) {
+        held.count = alive(site);
+        held.bytes = site->live_bytes;
+        held.released = site->held;
     }
-    if (!is_runtime_context(&held))
-        findings_add(findings, &held);
+    /* What was freed is counted with one of the two. */
+    torn.created = torn.count + (held.count ? 0 : site->freed);
+    held.created = held.count + (held.count || !torn.count ? site->freed : 0);
+    if (torn.count)
+        findings_add(findings, &torn);
+    return findings_add(findings, &held);
 }
 
-/* Whether a handle is still open matters only once the program has cleaned up. */
-static bool has_finding(const struct record_copy *record, const struct record_site *site)
+/* Open handles say nothing about a process that was cut short before its clean-up. */
+static bool reports_alive(const struct record_copy *record, const struct record_site *site)
 {
-    return site->torn ||
-           (alive(site) && (site->is_memory || record->header->ending == RECORD_EXITED));
+    return alive(site) && (site->is_memory || record->header->ending == RECORD_EXITED ||
+                           (record->in_use && record->header->ending == RECORD_NOT_ENDED));
 }
 
-void sites_analyse(struct findings *findings, const struct record_copy *record,
-                   enum ending otherwise)
+static size_t index_of(const struct record_copy *record, const void *entry)
 {
-    HEAP_APPEND(findings->processes, findings->process_count, describe_process(record, otherwise));
-    add_notes(findings, record);
+    return (size_t)((const char *)entry - (const char *)record->header) / RECORD_ALIGNMENT;
+}
 
-    struct symbols symbols = {.record = record};
+static void add_link(struct findings *findings, struct symbols *symbols, struct finding *finding,
+                     const struct record_link *link)
+{
+    struct related related = {link->role == RECORD_RETAIN ? ROLE_RETAIN : ROLE_RELEASE};
+    if (link->role == RECORD_HOLDER)
+        related = sites_describe_related(symbols, ROLE_HOLDER, link->other);
+    else
+        related.stack = symbols_stack(symbols, link->other);
+    related.count = link->count;
+    findings_relate(findings, finding, &related);
+}
+
+void sites_analyse(struct findings *findings, struct symbols *symbols)
+{
+    const struct record_copy *record = symbols->record;
+    /* Both are sparse, by the position of an entry. */
     bool *call_has_finding = HEAP_NEW(bool, record->size / RECORD_ALIGNMENT);
+    struct finding **finding_of = HEAP_NEW(struct finding *, record->size / RECORD_ALIGNMENT);
+
     const struct record_site *site = NULL;
     while ((site = record_next(record, RECORD_SITE, site))) {
         findings_add_totals(findings, site->is_memory ? site->created : 0,
                             record->header->peak_bytes);
-        if (!has_finding(record, site))
+        if (!site->torn && !reports_alive(record, site))
             continue;
-        add_site(findings, &symbols, site);
+        finding_of[index_of(record, site)] =
+            add_site(findings, symbols, site, reports_alive(record, site));
         call_has_finding[site->call / RECORD_ALIGNMENT] = true;
     }
     /* A site that freed everything may be another path to the line of a finding. */
     while ((site = record_next(record, RECORD_SITE, site)))
-        if (call_has_finding[site->call / RECORD_ALIGNMENT] && !has_finding(record, site))
-            add_site(findings, &symbols, site);
+        if (call_has_finding[site->call / RECORD_ALIGNMENT] && !site->torn && !alive(site))
+            add_site(findings, symbols, site, false);
 
-    for (size_t i = 0; i < symbols.problem_count; i++)
-        findings_add_remark(findings, symbols.problems[i]);
+    for (const struct record_link *link = NULL; (link = record_next(record, RECORD_LINK, link));)
+        if ((int64_t)link->count > 0 && finding_of[link->site / RECORD_ALIGNMENT])
+            add_link(findings, symbols, finding_of[link->site / RECORD_ALIGNMENT], link);
 }

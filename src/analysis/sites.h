@@ -1,10 +1,11 @@
-/* Decides what a record's counters mean. */
+/* Decides what a record's sites mean: leaks, live memory and handles, and why they are alive. */
 #pragma once
 
 #include "analysis/findings.h"
-#include "record/reader.h"
+#include "symbols/symbols.h"
 
-/* Adds the process and its findings. A record that does not say how it ended, and whose process is
- * gone, is taken to have ended as `otherwise`. Nothing added points into the record. */
-void sites_analyse(struct findings *findings, const struct record_copy *record,
-                   enum ending otherwise);
+void sites_analyse(struct findings *findings, struct symbols *symbols);
+
+/* What the site makes and where, as a finding with no kind and no amounts. */
+struct finding sites_describe(struct symbols *symbols, const struct record_site *site);
+struct related sites_describe_related(struct symbols *symbols, enum role role, record_ref site);

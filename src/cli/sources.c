@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/sites.h"
+#include "analysis/process.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "report/json.h"
@@ -19,7 +19,7 @@ const char *sources_add_record(struct findings *findings, int descriptor, enum e
     const char *problem = record_read(descriptor, &record);
     if (problem)
         return problem;
-    sites_analyse(findings, &record, otherwise);
+    process_analyse(findings, &record, otherwise);
     record_release(&record);
     return NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/findings.h"
 
-/* See sites_analyse for `otherwise`. */
+/* See process_analyse for `otherwise`. */
 const char *sources_add_record(struct findings *findings, int descriptor, enum ending otherwise);
 
 /* A record, a JSON report, a folder of them, or the pid of a running process. What is wrong comes

@@ -1,218 +1,224 @@
 #include "ledger/ledger.h"
 
-#include "ledger/shard.h"
+#include "ledger/account.h"
+#include "ledger/teardown.h"
 
-static struct record_header *totals;
-
-void ledger_start(struct record_header *header)
+void ledger_start(struct record_header *header, ledger_link_fn *link)
 {
-    totals = header;
+    account_start(header, link);
     shard_reset_all();
 }
 
-static void count_created(struct record_site *site, uint64_t bytes)
+static struct resource *find_alive(struct shard *shard, struct ledger_key key)
 {
-    site->created++;
-    if (bytes != site->first_size && !site->sizes_differ)
-        site->sizes_differ = true;
-    if (!bytes)
-        return;
-    site->live_bytes += bytes;
-    uint64_t held = atomic_fetch_add(&totals->held_bytes, bytes) + bytes, peak = totals->peak_bytes;
-    while (held > peak && !atomic_compare_exchange_weak(&totals->peak_bytes, &peak, held))
-        continue;
+    struct resource *resource = shard_find(shard, key.space, key.handle);
+    return resource && !resource->dead ? resource : NULL;
 }
 
-static void count_gone(const struct resource *resource)
+static bool is_in(const struct resource *resource, unsigned families)
 {
-    if (!resource->bytes)
-        return;
-    resource->site->live_bytes -= resource->bytes;
-    totals->held_bytes -= resource->bytes;
+    return families >> resource->family & 1;
 }
 
-/* If nothing keeps the resource alive, ends it and returns what it held, for let_go. */
-static struct resource *end_if_unused(struct shard *shard, struct resource *resource)
+/* A hold that has ended, to be passed to let_go once no lock is held. */
+struct loose_hold {
+    struct resource *on;
+    record_ref by;
+};
+
+/* Call after any change. Ends the resource if nothing keeps it alive. */
+static struct loose_hold settle(struct shard *shard, struct resource *resource)
 {
-    if (resource->references || resource->holders)
-        return NULL;
-    struct resource *held = resource->holds_another ? resource->held : NULL;
-    resource->site->freed++;
-    count_gone(resource);
-    shard_unlist(shard, resource);
-    shard_recycle(shard, resource);
-    return held;
+    struct loose_hold hold = {NULL, resource->site};
+    account_standing(resource);
+    if (resource->references || resource->holders || resource->releases)
+        return hold;
+    hold.on = resource->holds_another ? resource->held : NULL;
+    account_freed(shard, resource);
+    shard_bury(shard, resource);
+    return hold;
 }
 
-/* Drops one hold on a resource, if any. The caller holds no lock. */
-static void let_go(struct resource *resource)
+static void let_go(struct loose_hold hold)
 {
-    while (resource) {
-        struct shard *shard = shard_lock(resource->handle);
-        resource->holders--;
-        resource = end_if_unused(shard, resource);
+    while (hold.on) {
+        struct shard *shard = shard_lock(hold.on->handle);
+        hold.on->holders--;
+        account_holder(hold.on, hold.by, -1);
+        hold = settle(shard, hold.on);
         shard_unlock(shard);
     }
 }
 
-static struct resource *take_hold(struct ledger_key key)
+static struct resource *take_hold(struct ledger_hold hold, record_ref by)
 {
-    struct shard *shard = shard_lock(key.handle);
-    struct resource *resource = shard_find(shard, key.space, key.handle);
-    if (resource)
+    struct shard *shard = shard_lock(hold.key.handle);
+    struct resource *first = find_alive(shard, hold.key), *resource = first;
+    while (resource && !is_in(resource, hold.families))
+        resource = resource->holds_another ? resource->held : NULL;
+    /* The first one is in the program's hands, so what it holds lives on between the two locks. */
+    if (resource && resource != first) {
+        shard_unlock(shard);
+        shard = shard_lock(resource->handle);
+    }
+    if (resource && resource->dead)
+        resource = NULL;
+    if (resource) {
         resource->holders++;
+        account_holder(resource, by, 1);
+        account_standing(resource);
+    }
     shard_unlock(shard);
     return resource;
 }
 
-static void list(struct shard *shard, struct resource *resource)
+static void add_reference(struct shard *shard, struct resource *resource, record_ref stack)
 {
-    if (!shard_list(shard, resource))
-        totals->gaps |= RECORD_GAP_NO_MEMORY;
-}
-
-static void orphan(struct shard *shard, struct resource *resource)
-{
-    resource->site->torn++;
-    resource->site->torn_bytes += resource->bytes;
-    count_gone(resource);
-    shard_unlist(shard, resource);
-
-    /* Only the latest at an address can still be freed; the earlier one stays in the counters. */
-    resource->space += SHARD_ORPHANS;
-    struct resource *earlier = shard_find(shard, resource->space, resource->handle);
-    if (earlier) {
-        shard_unlist(shard, earlier);
-        shard_recycle(shard, earlier);
-    }
-    list(shard, resource);
-}
-
-static bool free_orphan(struct shard *shard, struct ledger_key key)
-{
-    struct resource *resource = shard_find(shard, key.space + SHARD_ORPHANS, key.handle);
-    if (!resource)
-        return false;
-    resource->site->freed++;
-    resource->site->torn--;
-    resource->site->torn_bytes -= resource->bytes;
-    shard_unlist(shard, resource);
-    shard_recycle(shard, resource);
-    return true;
+    resource->references++;
+    account_reference(shard, resource, RECORD_RETAIN, stack);
+    account_standing(resource);
 }
 
 /* The driver has handed out this resource's handle again, so it is gone, by a call that another
  * thread has yet to finish or by one that has no hook. */
-static struct resource *displace(struct shard *shard, struct resource *resource)
+static struct loose_hold displace(struct shard *shard, struct resource *resource)
 {
-    if (resource->doomed && !resource->holders) {
-        orphan(shard, resource);
-        return NULL;
-    }
+    if (teardown_take(shard, resource))
+        return (struct loose_hold){0};
     shard_unlist(shard, resource);
     resource->references = 0;
-    return end_if_unused(shard, resource);
+    return settle(shard, resource);
 }
 
-void ledger_create(const struct ledger_creation *creation, struct record_site *site)
+/* A dead resource is still listed under this key, which saves a removal and an insertion. */
+static void enter(struct shard *shard, struct resource *dead,
+                  const struct ledger_creation *creation, struct resource *held)
 {
-    struct ledger_key key = creation->key;
-    struct resource *held = creation->holds.handle ? take_hold(creation->holds) : NULL;
-    struct shard *shard = shard_lock(key.handle);
-    struct resource *resource = shard_find(shard, key.space, key.handle);
-    if (resource && creation->shared) {
-        resource->references++;
-        shard_unlock(shard);
-        let_go(held);
+    struct resource *resource = dead ? dead : shard_new(shard);
+    if (!resource) {
+        account_out_of_memory();
         return;
     }
+    *resource = (struct resource){.hh = resource->hh,
+                                  .grave = resource->grave,
+                                  .listed = dead != NULL,
+                                  .handle = creation->key.handle,
+                                  .space = (uint8_t)creation->key.space,
+                                  .family = (uint8_t)creation->family,
+                                  .bytes = creation->bytes,
+                                  .site = creation->site,
+                                  .owner = creation->owner,
+                                  .references = 1,
+                                  .holds_another = held != NULL};
+    if (held)
+        resource->held = held;
+    if (!dead && !shard_list(shard, resource))
+        account_out_of_memory();
+    account_created(resource);
+}
 
-    struct resource *held_by_displaced = resource ? displace(shard, resource) : NULL;
-    resource = shard_new(shard);
-    if (resource) {
-        *resource = (struct resource){.handle = key.handle,
-                                      .space = key.space,
-                                      .bytes = creation->bytes,
-                                      .site = site,
-                                      .owner = creation->owner,
-                                      .references = 1,
-                                      .holds_another = held != NULL};
-        if (held)
-            resource->held = held;
-        list(shard, resource);
-        count_created(site, creation->bytes);
+void ledger_create(const struct ledger_creation *creation)
+{
+    struct resource *held =
+        creation->holds.key.handle ? take_hold(creation->holds, creation->site) : NULL;
+    struct loose_hold loose = {0};
+    struct shard *shard = shard_lock(creation->key.handle);
+    struct resource *known = shard_find(shard, creation->key.space, creation->key.handle);
+    if (!known || known->dead) {
+        enter(shard, known, creation, held);
+    } else if (creation->shared && known->references && known->family == creation->family &&
+               !known->doomed) {
+        add_reference(shard, known, account_site(creation->site)->stack);
+        loose = (struct loose_hold){held, creation->site};
     } else {
-        totals->gaps |= RECORD_GAP_NO_MEMORY;
+        loose = displace(shard, known);
+        enter(shard, NULL, creation, held);
     }
     shard_unlock(shard);
-    let_go(held_by_displaced);
+    let_go(loose);
 }
 
-void ledger_retain(struct ledger_key key)
+void ledger_retain(struct ledger_key key, record_ref stack)
 {
     struct shard *shard = shard_lock(key.handle);
-    struct resource *resource = shard_find(shard, key.space, key.handle);
+    struct resource *resource = find_alive(shard, key);
     if (resource)
-        resource->references++;
+        add_reference(shard, resource, stack);
     shard_unlock(shard);
 }
 
-void ledger_release_begin(struct ledger_release *release, struct ledger_key key, bool all)
+static struct ledger_facts facts_of(const struct resource *resource)
 {
-    *release = (struct ledger_release){0};
-    struct shard *shard = shard_lock(key.handle);
-    struct resource *resource = shard_find(shard, key.space, key.handle);
-    if (resource && resource->references) {
+    return (struct ledger_facts){resource->handle, resource->bytes, resource->site,
+                                 resource->last_release};
+}
+
+void ledger_release_begin(struct ledger_release *release)
+{
+    struct shard *shard = shard_lock(release->key.handle);
+    struct resource *resource = shard_find(shard, release->key.space, release->key.handle);
+    bool referenced = resource && resource->references,
+         fits = resource && is_in(resource, release->families);
+    if (!(referenced && fits) && teardown_free_late(shard, release->key, release->families)) {
+        release->standing = LEDGER_IN_ORDER;
+    } else if (referenced) {
+        release->standing = fits ? LEDGER_IN_ORDER : LEDGER_WRONG_FAMILY;
+        release->facts = facts_of(resource);
         release->resource = resource;
-        release->references = all ? resource->references : 1;
+        release->references = release->all ? resource->references : 1;
         resource->references -= release->references;
         release->last = !resource->references;
-        release->known = true;
-        resource->holders++;
+        resource->last_release = release->stack;
+        resource->releases++;
+    } else if (fits) {
+        release->standing = resource->holders ? LEDGER_ONLY_HELD : LEDGER_ENDED;
+        release->facts = facts_of(resource);
     } else {
-        release->known = free_orphan(shard, key);
+        release->standing = LEDGER_UNKNOWN;
     }
     shard_unlock(shard);
 }
 
 void ledger_release_end(struct ledger_release *release, bool succeeded)
 {
-    if (release->resource && !succeeded) {
-        struct shard *shard = shard_lock(release->resource->handle);
-        release->resource->references += release->references;
-        shard_unlock(shard);
-    }
-    let_go(release->resource);
+    struct resource *resource = release->resource;
+    if (!resource)
+        return;
+    struct shard *shard = shard_lock(resource->handle);
+    resource->releases--;
+    if (!succeeded)
+        resource->references += release->references;
+    else if (resource->references || resource->holders)
+        account_reference(shard, resource, RECORD_RELEASE, release->stack);
+    struct loose_hold loose = settle(shard, resource);
+    shard_unlock(shard);
+    let_go(loose);
 }
 
-enum teardown_step { DOOM, SPARE, TAKE };
-
-static void tear_down(uint64_t owner, enum teardown_step step)
+bool ledger_find(struct ledger_key key, struct ledger_facts *facts)
 {
-    for (struct shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
+    struct shard *shard = shard_lock(key.handle);
+    const struct resource *resource = find_alive(shard, key);
+    if (resource)
+        *facts = facts_of(resource);
+    shard_unlock(shard);
+    return resource;
+}
+
+bool ledger_find_around(struct ledger_key key, struct ledger_facts *facts, uint64_t *visited)
+{
+    bool found = false;
+    for (struct shard *shard = shards; shard < shards + SHARD_COUNT && !found; shard++) {
         pthread_mutex_lock(&shard->lock);
-        for (unsigned space = 0; space < LEDGER_SPACES; space++) {
-            struct resource *next;
-            for (struct resource *resource = shard_first(shard, space); resource; resource = next) {
-                next = resource->hh.next;
-                if (resource->holds_another || resource->owner != owner)
-                    continue;
-                if (step == TAKE && resource->doomed && !resource->holders)
-                    orphan(shard, resource);
-                else
-                    resource->doomed = step == DOOM;
-            }
+        for (const struct resource *resource = shard_first(shard, key.space); resource && !found;
+             resource = resource->hh.next) {
+            ++*visited;
+            found = resource->references && key.handle > resource->handle &&
+                    key.handle - resource->handle < resource->bytes;
+            if (found)
+                *facts = facts_of(resource);
         }
         shard_unlock(shard);
     }
-}
-
-void ledger_teardown_begin(uint64_t owner)
-{
-    tear_down(owner, DOOM);
-}
-
-void ledger_teardown_end(uint64_t owner, bool succeeded)
-{
-    tear_down(owner, succeeded ? TAKE : SPARE);
+    return found;
 }

@@ -1,9 +1,9 @@
 /*
  * The live resources of this process. The ledger knows no vendor and does no I/O: it turns events
- * into changes of its sites' counters.
+ * into changes of the record's counters.
  *
  * Every function may be called from any thread, but not from a signal handler that interrupted
- * one. None returns with a lock held.
+ * one. None returns with a lock held. Its locks come before the slow-path lock.
  */
 #pragma once
 
@@ -12,7 +12,8 @@
 
 #include "record/format.h"
 
-/* Handles are unique only within a space. Each API takes the spaces that it needs. */
+/* Handles are unique only within a space. Within one, a family is what the same calls release;
+ * sets of families are bits. Each API takes the spaces and families that it needs. */
 enum { LEDGER_SPACES = 32 };
 
 struct ledger_key {
@@ -20,34 +21,72 @@ struct ledger_key {
     uint64_t handle;
 };
 
+/* What a new resource keeps alive: the resource with this key if it is of one of the families, or
+ * else the nearest such that it holds in turn. The handle 0 for nothing. */
+struct ledger_hold {
+    struct ledger_key key;
+    unsigned families;
+};
+
 struct ledger_creation {
     struct ledger_key key;
-    uint64_t bytes;
-    uint64_t owner;          /* whose teardown takes it away; 0 for none */
-    struct ledger_key holds; /* what it keeps alive; the handle 0 for nothing */
-    bool shared;             /* if the handle is already live, this is another reference to it */
+    unsigned family;
+    record_ref site;
+    uint64_t bytes; /* counted if the site is of memory; else only an extent */
+    uint64_t owner; /* whose teardown takes it away; 0 for none */
+    struct ledger_hold holds;
+    bool shared; /* if the handle is already live, this is another reference to it */
 };
 
-/* A release between its two halves. It lives on the caller's stack. */
+struct ledger_facts {
+    uint64_t handle, bytes;
+    record_ref site, last_release;
+};
+
+enum ledger_standing {
+    LEDGER_IN_ORDER,
+    LEDGER_UNKNOWN,
+    LEDGER_ENDED,        /* it was freed, so this is a second free or another object */
+    LEDGER_ONLY_HELD,    /* it lives, but the program has no reference left to give up */
+    LEDGER_WRONG_FAMILY, /* it is released all the same if the driver agrees */
+};
+
+/* A release between its two halves. The caller sets the first four. */
 struct ledger_release {
+    struct ledger_key key;
+    unsigned families;
+    record_ref stack;
+    bool all; /* give up every reference at once */
+
+    enum ledger_standing standing;
+    struct ledger_facts facts;
     struct resource *resource;
     uint32_t references;
-    bool known; /* the ledger had the handle */
-    bool last;  /* the program has no other reference */
+    bool last; /* the program has no other reference */
 };
 
-/* Starts empty, also in a forked child, and keeps the process's totals in header. */
-void ledger_start(struct record_header *header);
+/* Finds or adds a link in the record, or returns 0. */
+typedef record_ref ledger_link_fn(record_ref site, enum record_role role, record_ref other);
 
-void ledger_create(const struct ledger_creation *creation, struct record_site *site);
-void ledger_retain(struct ledger_key key);
+/* Starts empty, also in a forked child. References count from header. */
+void ledger_start(struct record_header *header, ledger_link_fn *link);
+
+void ledger_create(const struct ledger_creation *creation);
+void ledger_retain(struct ledger_key key, record_ref stack);
 
 /* A release is begun before the driver is called, because the driver may hand the same handle to
- * another thread before it returns. With all set, it gives up every reference at once. */
-void ledger_release_begin(struct ledger_release *release, struct ledger_key key, bool all);
+ * another thread before it returns. */
+void ledger_release_begin(struct ledger_release *release);
 void ledger_release_end(struct ledger_release *release, bool succeeded);
 
 /* The same two halves for an owner's teardown. What it takes away stays a leak unless the program
- * frees it later. Each half visits every live resource. */
+ * frees it later. Each half visits every resource. */
 void ledger_teardown_begin(uint64_t owner);
 void ledger_teardown_end(uint64_t owner, bool succeeded);
+
+/* False if no such resource lives. */
+bool ledger_find(struct ledger_key key, struct ledger_facts *facts);
+
+/* The live block that has key's handle as an address within it. Visits the whole space, and adds
+ * the number of resources there to *visited. */
+bool ledger_find_around(struct ledger_key key, struct ledger_facts *facts, uint64_t *visited);

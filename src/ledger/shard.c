@@ -1,6 +1,6 @@
 #include "ledger/shard.h"
 
-enum { SLAB_LENGTH = 40 };
+enum { SLAB_LENGTH = 36 };
 
 struct shard shards[SHARD_COUNT];
 
@@ -12,6 +12,7 @@ void shard_reset_all(void)
 
 void shard_recycle(struct shard *shard, struct resource *resource)
 {
+    resource->dead = false;
     resource->hh.next = shard->spare;
     shard->spare = resource;
 }
@@ -64,6 +65,28 @@ void shard_unlist(struct shard *shard, struct resource *resource)
     if (resource->listed)
         HASH_DELETE(hh, shard->tables[resource->space], resource);
     resource->listed = false;
+}
+
+void shard_bury(struct shard *shard, struct resource *resource)
+{
+    if (!shard->graves)
+        shard->graves = arena_alloc(SHARD_GRAVES * sizeof *shard->graves);
+    if (!resource->listed || !shard->graves) {
+        shard_unlist(shard, resource);
+        shard_recycle(shard, resource);
+        return;
+    }
+    resource->dead = true;
+    if (shard->graves[resource->grave] == resource)
+        return;
+    uint16_t grave = shard->next_grave++ % SHARD_GRAVES;
+    struct resource *oldest = shard->graves[grave];
+    if (oldest && oldest->dead && oldest->grave == grave) {
+        shard_unlist(shard, oldest);
+        shard_recycle(shard, oldest);
+    }
+    shard->graves[grave] = resource;
+    resource->grave = grave;
 }
 
 struct resource *shard_first(struct shard *shard, unsigned space)

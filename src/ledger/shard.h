@@ -13,20 +13,31 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-/* Everything but site and bytes, which never change, belongs to the lock of the handle's shard. */
+enum { SHARD_GRAVES = 1024, TALLY_SIZES = 32 };
+
+/*
+ * The handle, bytes, site, family and held never change during a resource's life. All else belongs
+ * to the lock of the handle's shard.
+ */
 struct resource {
     UT_hash_handle hh;
     uint64_t handle, bytes;
-    struct record_site *site;
     union {
         uint64_t owner;
-        struct resource *held; /* if holds_another */
+        struct resource *held;    /* if holds_another */
+        struct resource *earlier; /* an orphan's: the one before it with this handle */
     };
-    uint32_t references;   /* the program's */
-    uint32_t holders : 23; /* other resources and unfinished releases */
-    uint32_t space : 6;
-    uint32_t listed : 1, holds_another : 1;
-    uint32_t doomed : 1; /* its owner's teardown has begun */
+    struct tally *tally;
+    record_ref site, last_release;
+    uint32_t references; /* the program's */
+    uint32_t holders;    /* other resources */
+    uint16_t releases;   /* begun and not ended */
+    uint16_t grave;      /* its place among the shard's graves, if that still points here */
+    uint8_t space, family;
+    bool listed : 1, holds_another : 1;
+    bool doomed : 1;    /* its owner's teardown has begun */
+    bool only_held : 1; /* counted in its site's `held` */
+    bool dead : 1;      /* listed only so that a second free can be recognised */
 };
 
 /* Added to a space: where its resources wait for a late free after their owner's teardown. */
@@ -36,6 +47,9 @@ struct shard {
     alignas(64) pthread_mutex_t lock;
     struct resource *spare;
     struct resource *tables[2 * LEDGER_SPACES];
+    struct tally *spare_tallies[TALLY_SIZES];
+    struct resource **graves; /* a ring of the latest dead */
+    unsigned next_grave;
 };
 
 extern struct shard shards[SHARD_COUNT];
@@ -64,6 +78,9 @@ struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle
 /* Lists the resource under its space and handle. False when out of memory. */
 bool shard_list(struct shard *shard, struct resource *resource);
 void shard_unlist(struct shard *shard, struct resource *resource);
+
+/* Keeps a resource that has ended listed, until SHARD_GRAVES later ones have. */
+void shard_bury(struct shard *shard, struct resource *resource);
 
 /* The first resource of a space; hh.next leads to the others. */
 struct resource *shard_first(struct shard *shard, unsigned space);

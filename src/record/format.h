@@ -1,7 +1,7 @@
 /*
  * The record: a process's sites and their counters, in a file that it keeps mapped.
  *
- * A header is followed by entries. Entries are only ever added, and refer to earlier ones by their
+ * A header is followed by entries. Entries are only ever added, and refer to each other by their
  * offset in the file. After that only counters change, so the file is whole at every instant.
  * Users keep records: add fields at the end of an entry or in reserved space, and move none.
  */
@@ -65,6 +65,8 @@ enum record_type {
     RECORD_STACK,
     RECORD_SITE,
     RECORD_NOTE,
+    RECORD_LINK,
+    RECORD_INCIDENT,
 };
 
 struct record_entry {
@@ -121,6 +123,51 @@ struct record_site {
     uint64_t first_size;
     _Atomic uint64_t created, freed, live_bytes;
     _Atomic uint64_t torn, torn_bytes; /* taken away by an owner's teardown and never freed */
+    _Atomic uint64_t held;             /* alive only because other resources hold them */
+};
+
+enum record_role { RECORD_RETAIN, RECORD_RELEASE, RECORD_HOLDER, RECORD_ROLE_COUNT };
+
+/* Why a site's resources are alive. It counts only for those that still are. */
+struct record_link {
+    struct record_entry entry;
+    record_ref site;
+    uint32_t role;
+    record_ref other; /* the stack of a retain or release; a holder's site */
+    uint32_t reserved;
+    _Atomic uint64_t count;
+};
+
+enum record_problem {
+    RECORD_DOUBLE_FREE,
+    RECORD_INTERIOR_FREE,
+    RECORD_WRONG_FREE,
+    RECORD_UNKNOWN_FREE,
+    RECORD_OUT_OF_MEMORY,
+    RECORD_PROBLEM_COUNT,
+};
+
+enum { RECORD_MAX_HOLDERS = 64 };
+
+struct record_holder {
+    record_ref site; /* none in an unused place */
+    uint32_t reserved;
+    uint64_t count, bytes;
+};
+
+/* A call that went wrong, and how often it did so in this way. */
+struct record_incident {
+    struct record_entry entry;
+    uint32_t problem;
+    record_ref stack, api, call;
+    record_ref site;       /* where the resource came from, or would have; or none */
+    record_ref first_free; /* a stack, or none */
+    _Atomic uint64_t count;
+    _Atomic uint64_t retried; /* failed allocations that then succeeded */
+    uint64_t bytes;           /* the block's size, or the size asked for */
+    uint64_t offset;          /* of an interior pointer */
+    uint64_t held_bytes;      /* out of memory: in all, and then by the largest sites */
+    struct record_holder holders[];
 };
 
 struct record_note {

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The type of the entry that starts at each aligned offset, so far; 0 where none does. */
+/* The type of the entry that starts at each aligned offset; 0 where none does. */
 struct checker {
     uint8_t *types;
     size_t size;
@@ -31,6 +31,26 @@ static bool stack_is_sound(const struct checker *checker, const struct record_st
                                    refers(checker, stack->frames[i], RECORD_PYTHON_FRAME)))
             return false;
     return true;
+}
+
+static bool link_is_sound(const struct checker *checker, const struct record_link *link)
+{
+    return link->role < RECORD_ROLE_COUNT && link->site &&
+           refers(checker, link->site, RECORD_SITE) &&
+           (link->role == RECORD_HOLDER ? link->other && refers(checker, link->other, RECORD_SITE)
+                                        : refers(checker, link->other, RECORD_STACK));
+}
+
+static bool incident_is_sound(const struct checker *checker, const struct record_incident *incident)
+{
+    for (size_t i = 0; i < record_holder_count(incident); i++)
+        if (!refers(checker, incident->holders[i].site, RECORD_SITE))
+            return false;
+    return incident->problem < RECORD_PROBLEM_COUNT &&
+           refers(checker, incident->site, RECORD_SITE) &&
+           refers(checker, incident->stack, RECORD_STACK) &&
+           refers(checker, incident->first_free, RECORD_STACK) &&
+           refers_to_text(checker, incident->api) && refers_to_text(checker, incident->call);
 }
 
 static bool entry_is_sound(const struct checker *checker, const struct record_entry *entry)
@@ -64,6 +84,12 @@ static bool entry_is_sound(const struct checker *checker, const struct record_en
                refers_to_text(checker, site->description);
     case RECORD_NOTE:
         return entry->size >= sizeof *note && refers_to_text(checker, note->text);
+    case RECORD_LINK:
+        return entry->size >= sizeof(struct record_link) &&
+               link_is_sound(checker, (const void *)entry);
+    case RECORD_INCIDENT:
+        return entry->size >= sizeof(struct record_incident) &&
+               incident_is_sound(checker, (const void *)entry);
     default:
         return false;
     }
@@ -74,15 +100,30 @@ static size_t stride(const struct record_entry *entry)
     return ((size_t)entry->size + RECORD_ALIGNMENT - 1) & -(size_t)RECORD_ALIGNMENT;
 }
 
+/* Holders are rewritten in place, so they may name sites that are newer than their incident, and in
+ * a running process newer than this copy. */
+static void drop_unread_holders(struct record_incident *incident, size_t size)
+{
+    for (size_t i = 0; i < record_holder_count(incident); i++)
+        if (incident->holders[i].site >= size)
+            incident->holders[i].site = 0;
+}
+
 static bool is_sound(struct checker *checker, const struct record_copy *copy)
 {
-    for (size_t offset = sizeof *copy->header; offset < copy->size;) {
-        const struct record_entry *entry = record_entry(copy, (record_ref)offset);
-        if (entry->size < sizeof *entry || entry->size > copy->size - offset ||
-            !entry_is_sound(checker, entry))
+    struct record_entry *entry;
+    for (size_t offset = sizeof *copy->header; offset < copy->size; offset += stride(entry)) {
+        entry = (void *)((char *)copy->header + offset);
+        if (entry->size < sizeof *entry || entry->size > copy->size - offset)
             return false;
         checker->types[offset / RECORD_ALIGNMENT] = (uint8_t)entry->type;
-        offset += stride(entry);
+        if (entry->type == RECORD_INCIDENT && entry->size >= sizeof(struct record_incident))
+            drop_unread_holders((void *)entry, copy->size);
+    }
+    for (size_t offset = sizeof *copy->header; offset < copy->size; offset += stride(entry)) {
+        entry = (void *)((char *)copy->header + offset);
+        if (!entry_is_sound(checker, entry))
+            return false;
     }
     return refers_to_text(checker, copy->header->host) &&
            refers_to_text(checker, copy->header->directory) &&
@@ -177,4 +218,9 @@ const char *record_text(const struct record_copy *copy, record_ref ref)
 size_t record_stack_depth(const struct record_stack *stack)
 {
     return (stack->entry.size - sizeof *stack) / sizeof stack->frames[0];
+}
+
+size_t record_holder_count(const struct record_incident *incident)
+{
+    return (incident->entry.size - sizeof *incident) / sizeof incident->holders[0];
 }

@@ -29,3 +29,4 @@ const void *record_entry(const struct record_copy *copy, record_ref ref);
 const char *record_text(const struct record_copy *copy, record_ref ref);
 
 size_t record_stack_depth(const struct record_stack *stack);
+size_t record_holder_count(const struct record_incident *incident);

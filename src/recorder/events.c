@@ -2,19 +2,22 @@
 
 #include <errno.h>
 
-#include "base/memo.h"
 #include "base/slowpath.h"
 #include "record/writer.h"
+#include "recorder/doubt.h"
+#include "recorder/entries.h"
+#include "recorder/misuse.h"
+#include "recorder/oom.h"
 #include "stack/stack.h"
 
-static struct memo sites;
 static THREAD_LOCAL bool busy;
 static THREAD_LOCAL int saved_error;
 
 void events_start(void)
 {
-    memo_clear(&sites);
-    ledger_start(record);
+    entries_forget();
+    doubt_start();
+    ledger_start(record, entries_link);
 }
 
 /* False in a signal handler that interrupted an event, whose locks would never come free, and in
@@ -40,75 +43,74 @@ static inline void leave(void)
     busy = false;
 }
 
-static record_ref add_site(const struct creation *creation, record_ref stack)
+static struct ledger_key key_of(const struct resource_type *type, uint64_t handle)
 {
-    const struct resource_type *type = creation->type;
-    struct record_site site = {.entry = {RECORD_SITE, sizeof site},
-                               .stack = stack,
-                               .api = record_intern_text(type->api),
-                               .call = record_intern_text(creation->call),
-                               .resource = record_intern_text(type->name),
-                               .description = record_intern_text(type->description),
-                               .device = creation->device,
-                               .is_memory = type->is_memory,
-                               .first_size = creation->bytes};
-    return record_add(&site.entry);
+    return (struct ledger_key){type->space, handle};
 }
 
-static struct record_site *site_of(const struct creation *creation)
+static inline record_ref site_of(const struct creation *creation)
 {
-    record_ref stack = stack_capture();
-    /* Both constants lie in this library, so the low halves of their addresses tell them apart. */
-    uint64_t where = (uint64_t)stack << 32 | (uint32_t)creation->device;
-    uint64_t what = (uintptr_t)creation->call << 32 | (uint32_t)(uintptr_t)creation->type;
-    record_ref site = (record_ref)memo_get(&sites, where, what);
-    if (!site) {
-        slowpath_enter();
-        site = (record_ref)memo_get(&sites, where, what);
-        if (!site && (site = add_site(creation, stack)))
-            memo_put(&sites, where, what, site);
-        slowpath_leave();
-    }
-    return site ? record_at(site) : NULL;
+    return creation->site ? creation->site : entries_site(creation, stack_capture());
 }
 
 void event_create(const struct creation *creation)
 {
     if (!creation->handle || !enter())
         return;
-    struct record_site *site = site_of(creation);
+    record_ref site = site_of(creation);
     if (site)
-        ledger_create(&(struct ledger_creation){.key = {creation->type->space, creation->handle},
+        ledger_create(&(struct ledger_creation){.key = key_of(creation->type, creation->handle),
+                                                .family = creation->type->family,
+                                                .site = site,
                                                 .bytes = creation->bytes,
                                                 .owner = creation->owner,
                                                 .holds = creation->holds,
-                                                .shared = creation->shared},
-                      site);
+                                                .shared = creation->shared});
+    if (creation->type->nature != TYPE_HANDLE)
+        oom_succeeded(creation->bytes);
     leave();
 }
 
-void event_retain(struct ledger_key key)
+void event_out_of_memory(const struct creation *creation)
 {
     if (!enter())
         return;
-    ledger_retain(key);
+    record_ref site = site_of(creation);
+    if (site)
+        oom_failed(creation, site);
     leave();
 }
 
-void event_release_begin(struct ledger_release *release, struct ledger_key key, bool all)
+void event_retain(const struct resource_type *type, uint64_t handle)
 {
-    *release = (struct ledger_release){0};
     if (!enter())
         return;
-    ledger_release_begin(release, key, all);
+    ledger_retain(key_of(type, handle), stack_capture());
     leave();
 }
 
-void event_release_end(struct ledger_release *release, bool succeeded)
+void event_release_begin(struct release *release)
+{
+    /* Like free(NULL), releasing no handle is the usual way to write a clean-up. */
+    if (!release->handle || !enter())
+        return;
+    release->ledger.key = key_of(release->type, release->handle);
+    release->ledger.families = 1U << release->type->family | release->other_families;
+    release->ledger.stack = release->stack ? release->stack : stack_capture();
+    release->ledger.all = release->all;
+    ledger_release_begin(&release->ledger);
+    misuse_suspect(release);
+    leave();
+}
+
+void event_release_end(struct release *release, enum outcome outcome)
 {
     if (!enter())
         return;
-    ledger_release_end(release, succeeded);
+    misuse_judge(release, outcome);
+    bool wrong = release->ledger.standing == LEDGER_WRONG_FAMILY;
+    ledger_release_end(&release->ledger,
+                       outcome == OUTCOME_DONE || (outcome == OUTCOME_UNSAID && !wrong));
     leave();
 }
 
@@ -128,8 +130,32 @@ void event_teardown_end(uint64_t owner, bool succeeded)
     leave();
 }
 
-void event_unchecked(const char *call, const char *reason)
+record_ref event_site(const struct creation *creation)
 {
-    if (record)
-        record_note(true, "%s %s", call, reason);
+    if (!enter())
+        return 0;
+    record_ref site = site_of(creation);
+    leave();
+    return site;
+}
+
+record_ref event_stack(void)
+{
+    if (!enter())
+        return 0;
+    record_ref stack = stack_capture();
+    leave();
+    return stack;
+}
+
+bool event_find(const struct resource_type *type, uint64_t handle, struct known *known)
+{
+    struct ledger_facts facts;
+    if (!handle || !enter())
+        return false;
+    bool found = ledger_find(key_of(type, handle), &facts);
+    if (found)
+        *known = (struct known){facts.bytes, ((struct record_site *)record_at(facts.site))->device};
+    leave();
+    return found;
 }

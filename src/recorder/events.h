@@ -1,8 +1,8 @@
 /*
  * What hooks tell the recorder, in terms that name no vendor.
  *
- * Call these only after recorder_wake returned true, with no lock held. They keep errno, and
- * return with no lock held, so a driver call may come between a begin and its end.
+ * Call these only after recorder_wake returned true, without the slow-path lock. They keep errno,
+ * and return with no lock held, so a driver call may come between a begin and its end.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 struct resource_type {
     const char *api, *name; /* as in the JSON report */
     const char *description;
-    unsigned space;
-    bool is_memory; /* else a handle of no known size */
+    unsigned space, family;
+    enum { TYPE_HANDLE, TYPE_MEMORY, TYPE_BLOCK /* memory whose handle is its address */ } nature;
 };
 
 struct creation {
@@ -22,19 +22,55 @@ struct creation {
     int device; /* or RECORD_NO_DEVICE */
     uint64_t handle, bytes;
     uint64_t owner; /* these three as in ledger_creation */
-    struct ledger_key holds;
+    struct ledger_hold holds;
     bool shared;
+    record_ref site; /* from event_site, to charge an earlier call; else 0 */
+};
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_REFUSED, /* the driver does not know the handle */
+    OUTCOME_FAILED,  /* for another reason */
+    OUTCOME_UNSAID,  /* the call has no result */
+};
+
+/* A release between its two halves. The caller sets the first group and zeroes the rest. */
+struct release {
+    const char *call;
+    const struct resource_type *type;
+    uint64_t handle;
+    unsigned other_families; /* that this call may release, besides the type's */
+    bool all;                /* give up every reference at once */
+    bool blameless;          /* never misuse, as the program may not have made the call itself */
+    record_ref stack;        /* from event_stack, for an earlier call */
+
+    struct ledger_release ledger;
+    struct record_incident *suspicion;
 };
 
 void event_create(const struct creation *creation);
-void event_retain(struct ledger_key key);
-void event_release_begin(struct ledger_release *release, struct ledger_key key, bool all);
-void event_release_end(struct ledger_release *release, bool succeeded);
+void event_out_of_memory(const struct creation *creation);
+void event_retain(const struct resource_type *type, uint64_t handle);
+
+/* Misuse is recorded at the beginning, because the driver may crash, and withdrawn at the end if
+ * the driver's answer shows that it was none. */
+void event_release_begin(struct release *release);
+void event_release_end(struct release *release, enum outcome outcome);
+
 void event_teardown_begin(uint64_t owner);
 void event_teardown_end(uint64_t owner, bool succeeded);
 
-/* Something happened that gpuleak cannot follow, so the run must not pass. */
-void event_unchecked(const char *call, const char *reason);
+/* For work that is described now and done later. */
+record_ref event_site(const struct creation *creation);
+record_ref event_stack(void);
+
+/* What is known of a live resource; false if there is none. */
+struct known {
+    uint64_t bytes;
+    int device;
+};
+
+bool event_find(const struct resource_type *type, uint64_t handle, struct known *known);
 
 /* For a new record. Needs the slow-path lock. */
 void events_start(void);

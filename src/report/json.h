@@ -6,6 +6,7 @@
 enum { JSON_SCHEMA = 1 };
 
 extern const char *const json_ending_names[ENDING_COUNT];
+extern const char *const json_role_names[ROLE_COUNT];
 
 void json_report_write(const struct findings *findings, FILE *out);
 

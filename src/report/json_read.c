@@ -89,6 +89,30 @@ static struct stack read_stack(struct reader *reader, const json_t *owner)
     return stack;
 }
 
+/* The index of the member's value among names, or count if it is not there. */
+static unsigned choice(struct reader *reader, const json_t *object, const char *key,
+                       const char *const *names, unsigned count)
+{
+    const char *name = string(reader, object, key);
+    unsigned index = 0;
+    while (index < count && !(name && strcmp(name, names[index]) == 0))
+        index++;
+    return index;
+}
+
+static struct related read_related(struct reader *reader, const json_t *object)
+{
+    struct related related = {.role = choice(reader, object, "role", json_role_names, ROLE_COUNT),
+                              .call = string(reader, object, "call"),
+                              .description = string(reader, object, "description"),
+                              .stack = read_stack(reader, object),
+                              .count = number(reader, object, "count", false),
+                              .bytes = number(reader, object, "bytes", false)};
+    if (related.role == ROLE_COUNT)
+        reject(reader, "role", "the role of a related stack");
+    return related;
+}
+
 static void read_finding(struct reader *reader, struct findings *findings, const json_t *object)
 {
     const char *kind = string(reader, object, "kind");
@@ -104,23 +128,28 @@ static void read_finding(struct reader *reader, struct findings *findings, const
                               .count = number(reader, object, "count", true),
                               .size = number(reader, object, "size", false),
                               .created = number(reader, object, "created", false),
-                              .torn_down = number(reader, object, "torn_down", false)};
+                              .torn_down = number(reader, object, "torn_down", false),
+                              .released = number(reader, object, "released", false),
+                              .held_bytes = number(reader, object, "held_bytes", false)};
     if (finding.kind == KIND_COUNT)
         reject(reader, "kind", "a kind of finding");
     if (!finding.count)
         reject(reader, "count", "at least 1");
-    if (!reader->problem)
-        findings_add(findings, &finding);
+    const json_t *list = member(reader, object, "related", JSON_ARRAY, false);
+    struct finding *merged = reader->problem ? NULL : findings_add(findings, &finding);
+    for (size_t i = 0; merged && i < json_array_size(list); i++) {
+        struct related related = read_related(reader, json_array_get(list, i));
+        if (!reader->problem && merged->held_bytes == finding.held_bytes)
+            findings_relate(findings, merged, &related);
+    }
 }
 
 static struct process read_process(struct reader *reader, const json_t *object)
 {
     struct process process = {.pid = small_number(reader, object, "pid", 0),
                               .host = string(reader, object, "host")};
-    const char *ended = string(reader, object, "ended");
-    for (enum ending ending = 0; ended && ending < ENDING_COUNT; ending++)
-        if (strcmp(ended, json_ending_names[ending]) == 0)
-            process.ended = ending;
+    unsigned ended = choice(reader, object, "ended", json_ending_names, ENDING_COUNT);
+    process.ended = ended < ENDING_COUNT ? ended : ENDED_UNKNOWN;
     const json_t *command = member(reader, object, "command", JSON_ARRAY, true);
     while (process.word_count < json_array_size(command))
         HEAP_APPEND(process.command, process.word_count,

@@ -9,6 +9,12 @@ const char *const json_ending_names[] = {[ENDED_UNKNOWN] = "unknown",
                                          [ENDED_EXEC] = "exec",
                                          [ENDED_RUNNING] = "running"};
 
+const char *const json_role_names[] = {[ROLE_HOLDER] = "holder",
+                                       [ROLE_RETAIN] = "retain",
+                                       [ROLE_RELEASE] = "release",
+                                       [ROLE_FIRST_FREE] = "first-free",
+                                       [ROLE_ALLOCATION] = "allocation"};
+
 /* Stacks share most of their frames, so each is turned into text once. */
 struct written_frame {
     const struct frame *frame;
@@ -77,17 +83,31 @@ static void write_stack(const struct stack *stack, FILE *out)
 static void write_finding(const struct finding *finding, FILE *out)
 {
     open_object(
-        json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I}",
+        json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I, "
+                  "s:I, s:o*}",
                   "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
                   "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
                   finding->resource, "description", finding->description, "device",
                   finding->device < 0 ? json_null() : json_integer(finding->device), "message",
                   finding->message, "bytes", (json_int_t)finding->bytes, "count",
                   (json_int_t)finding->count, "size", (json_int_t)finding->size, "created",
-                  (json_int_t)finding->created, "torn_down", (json_int_t)finding->torn_down),
+                  (json_int_t)finding->created, "torn_down", (json_int_t)finding->torn_down,
+                  "released", (json_int_t)finding->released, "held_bytes",
+                  finding->kind == KIND_OOM ? json_integer((json_int_t)finding->held_bytes) : NULL),
         out);
     write_stack(&finding->stack, out);
-    fputs(", \"related\": []}", out);
+    fputs(", \"related\": [", out);
+    for (size_t i = 0; i < finding->related_count; i++) {
+        const struct related *related = finding->related[i];
+        fputs(i ? ",\n   " : "\n   ", out);
+        open_object(json_pack("{s:s, s:s*, s:s*, s:I, s:I}", "role", json_role_names[related->role],
+                              "call", related->call, "description", related->description, "count",
+                              (json_int_t)related->count, "bytes", (json_int_t)related->bytes),
+                    out);
+        write_stack(&related->stack, out);
+        fputs("}", out);
+    }
+    fputs("]}", out);
 }
 
 static json_t *summary(const struct findings *findings)

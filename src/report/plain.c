@@ -2,14 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "report/stack_text.h"
+#include "report/finding_text.h"
 
-enum { MAX_IN_FULL = 20, STACK_LINES = 12, MAX_COMMAND = 60 };
-
-static const char *or_empty(const char *text)
-{
-    return text ? text_inert(text) : "";
-}
+enum { MAX_IN_FULL = 20, MAX_COMMAND = 60 };
 
 static const char *subject(const struct findings *findings)
 {
@@ -46,8 +41,14 @@ static const char *headline(const struct findings *findings)
     const struct total *totals = findings->totals;
     if (totals[KIND_LEAK].count)
         return heap_printf("leaked %s", amount(&totals[KIND_LEAK]));
+    if (totals[KIND_MISUSE].count)
+        return heap_printf("made %s at %s", text_count(totals[KIND_MISUSE].count, "invalid free"),
+                           text_count(totals[KIND_MISUSE].sites, "site"));
     if (totals[KIND_UNCHECKED].count)
         return "could not be checked";
+    if (totals[KIND_OOM].count)
+        return heap_printf("had %s for lack of memory",
+                           text_count(totals[KIND_OOM].count, "failed allocation"));
     if (totals[KIND_LIVE].count && any_ended(findings, ENDED_RUNNING))
         return heap_printf("%s %s", findings->process_count == 1 ? "holds" : "hold",
                            amount(&totals[KIND_LIVE]));
@@ -57,57 +58,6 @@ static const char *headline(const struct findings *findings)
         return "leaked no memory so far";
     return any_ended(findings, ENDED_EXIT) ? "leaked no memory"
                                            : "ended without clean-up, holding no memory";
-}
-
-static const char *what(const struct finding *finding)
-{
-    if (!finding->call)
-        return or_empty(finding->message);
-    const char *description =
-        or_empty(finding->description ? finding->description : finding->resource);
-    const char *origin = finding->device < 0 ? or_empty(finding->call)
-                                             : heap_printf("%s, device %d", or_empty(finding->call),
-                                                           finding->device);
-    if (!finding->bytes)
-        return heap_printf("%s × %s (%s)", text_number(finding->count), description, origin);
-    const char *parts = "";
-    if (finding->count > 1 && finding->size)
-        parts =
-            heap_printf(" = %s × %s B", text_number(finding->count), text_number(finding->size));
-    else if (finding->count > 1)
-        parts = heap_printf(" in %s", text_count(finding->count, "allocation"));
-    return heap_printf("%s B%s of %s (%s)", text_number(finding->bytes), parts, description,
-                       origin);
-}
-
-static void write_history(const struct finding *finding, FILE *out)
-{
-    const char *noun = finding->kind == KIND_HANDLE ? "handle" : "allocation";
-    const char *verb = finding->kind == KIND_HANDLE ? "released" : "freed";
-    if (finding->created > finding->count)
-        fprintf(out, "  %s of this site's %s %s %s\n",
-                text_number(finding->created - finding->count), text_count(finding->created, noun),
-                finding->created - finding->count == 1 ? "was" : "were", verb);
-    else if (finding->created > 1)
-        fprintf(out, "  none of this site's %s was %s\n", text_count(finding->created, noun), verb);
-    if (finding->torn_down)
-        fprintf(out, "  %s went away only when the context was torn down\n",
-                text_count(finding->torn_down, noun));
-}
-
-static void write_finding(const struct finding *finding, bool in_full, const struct style *style,
-                          FILE *out)
-{
-    fprintf(out, "%s%s%s:%s %s", in_full ? "\n" : "", finding->fails ? style->red : style->bold,
-            kind_name(finding->kind), style->plain, what(finding));
-    if (!in_full) {
-        fprintf(out, "%s%s\n", finding->stack.depth ? " at " : "",
-                stack_text_place(&finding->stack));
-        return;
-    }
-    fputc('\n', out);
-    write_history(finding, out);
-    stack_text_write(&finding->stack, STACK_LINES, style, out);
 }
 
 static const char *listed(const char *list, const char *item)
@@ -150,7 +100,7 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
     for (size_t i = 0; i < findings->count; i++) {
         if (i == MAX_IN_FULL)
             fputc('\n', out);
-        write_finding(findings->all[i], i < MAX_IN_FULL, &style, out);
+        finding_text_write(findings->all[i], i < MAX_IN_FULL, &style, out);
     }
     if (findings->count)
         fputc('\n', out);

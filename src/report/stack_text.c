@@ -65,13 +65,10 @@ static struct selection select_frames(const struct stack *shown, size_t mark, si
 {
     if (shown->depth <= max_lines + 1)
         return (struct selection){shown->depth, shown->depth, shown->depth};
-    size_t half = max_lines / 2;
-    if (mark == shown->depth || mark < half + 2)
+    if (mark == shown->depth || mark < max_lines)
         return (struct selection){max_lines, max_lines, max_lines};
-    size_t tail_end = mark + half < shown->depth ? mark + half : shown->depth;
-    return (struct selection){max_lines - (tail_end - mark) < mark ? max_lines - (tail_end - mark)
-                                                                   : mark,
-                              mark, tail_end};
+    size_t tail = shown->depth - mark < max_lines / 2 ? shown->depth - mark : max_lines / 2;
+    return (struct selection){max_lines - tail, mark, mark + tail};
 }
 
 static bool is_selected(struct selection selection, size_t index)

@@ -81,8 +81,7 @@ static void resolve_python(struct symbols *symbols, const struct record_python_f
     resolved->count = 1;
     resolved->frames = HEAP_NEW(struct frame, 1);
     resolved->frames->python = true;
-    resolved->frames->function =
-        text_valid(heap_strdup(record_text(symbols->record, recorded->function)));
+    resolved->frames->function = symbols_text(symbols->record, recorded->function);
     resolved->frames->line = recorded->line;
     finish(symbols, resolved->frames, record_text(symbols->record, recorded->file));
 }
@@ -119,4 +118,9 @@ struct stack symbols_stack(struct symbols *symbols, record_ref ref)
             stack.frames[stack.depth++] = &resolved->frames[k];
     }
     return stack;
+}
+
+const char *symbols_text(const struct record_copy *record, record_ref text)
+{
+    return text_valid(heap_strdup(record_text(record, text)));
 }

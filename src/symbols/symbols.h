@@ -13,3 +13,6 @@ struct symbols {
 
 /* The result does not point into the record. */
 struct stack symbols_stack(struct symbols *symbols, record_ref stack);
+
+/* A text of the record as valid UTF-8 on the heap, or NULL. */
+const char *symbols_text(const struct record_copy *record, record_ref text);

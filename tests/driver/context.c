@@ -9,7 +9,9 @@ static struct object *primaries[DEVICE_COUNT];
 
 struct object *context_current(void)
 {
-    struct object *context = object_find(CONTEXT, stack[depth]);
+    struct object *context = object_find(CONTEXT | GREEN_CONTEXT, stack[depth]);
+    if (context && context->type == GREEN_CONTEXT)
+        context = primaries[context->device];
     return context && context->references ? context : NULL;
 }
 
@@ -87,11 +89,8 @@ CUresult cuCtxDetach(CUcontext handle)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+static struct object *retain_primary(CUdevice device)
 {
-    ENTER();
-    REQUIRE(handle, INVALID_VALUE);
-    REQUIRE(is_device(device), INVALID_DEVICE);
     if (primaries[device]) {
         primaries[device]->references++;
     } else {
@@ -99,7 +98,23 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
         primaries[device]->device = device;
         primaries[device]->permanent = true;
     }
-    *handle = (CUcontext)primaries[device]->handle;
+    return primaries[device];
+}
+
+static CUresult release_primary(CUdevice device)
+{
+    REQUIRE(primaries[device] && primaries[device]->references, INVALID_CONTEXT);
+    if (!--primaries[device]->references)
+        end(primaries[device]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+{
+    ENTER();
+    REQUIRE(handle, INVALID_VALUE);
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    *handle = (CUcontext)retain_primary(device)->handle;
     return CUDA_SUCCESS;
 }
 
@@ -107,9 +122,36 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
     ENTER();
     REQUIRE(is_device(device), INVALID_DEVICE);
-    REQUIRE(primaries[device] && primaries[device]->references, INVALID_CONTEXT);
-    if (!--primaries[device]->references)
-        end(primaries[device]);
+    return release_primary(device);
+}
+
+CUresult cuGreenCtxCreate(CUgreenCtx *handle, CUdevResourceDesc resources, CUdevice device,
+                          unsigned flags)
+{
+    ENTER();
+    REQUIRE(handle && flags == CU_GREEN_CTX_DEFAULT_STREAM, INVALID_VALUE);
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    struct object *green = object_new(GREEN_CONTEXT, 0, NULL, 0);
+    green->device = retain_primary(device)->device;
+    *handle = (CUgreenCtx)green->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx handle)
+{
+    ENTER();
+    REQUIRE(context && object_find(GREEN_CONTEXT, (uintptr_t)handle), INVALID_VALUE);
+    *context = (CUcontext)handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx handle)
+{
+    ENTER();
+    struct object *green = object_find(GREEN_CONTEXT, (uintptr_t)handle);
+    REQUIRE(green, INVALID_CONTEXT);
+    release_primary(green->device);
+    object_delete(green);
     return CUDA_SUCCESS;
 }
 
@@ -136,7 +178,7 @@ CUresult cuCtxPushCurrent_v2(CUcontext handle)
 {
     ENTER();
     REQUIRE(handle && depth < MAX_DEPTH, INVALID_VALUE);
-    REQUIRE(object_find(CONTEXT, (uintptr_t)handle), INVALID_CONTEXT);
+    REQUIRE(object_find(CONTEXT | GREEN_CONTEXT, (uintptr_t)handle), INVALID_CONTEXT);
     stack[++depth] = (uintptr_t)handle;
     return CUDA_SUCCESS;
 }
@@ -154,7 +196,7 @@ CUresult cuCtxPopCurrent_v2(CUcontext *handle)
 CUresult cuCtxSetCurrent(CUcontext handle)
 {
     ENTER();
-    REQUIRE(!handle || object_find(CONTEXT, (uintptr_t)handle), INVALID_CONTEXT);
+    REQUIRE(!handle || object_find(CONTEXT | GREEN_CONTEXT, (uintptr_t)handle), INVALID_CONTEXT);
     depth -= depth > 0;
     if (handle)
         stack[++depth] = (uintptr_t)handle;

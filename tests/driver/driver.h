@@ -20,11 +20,24 @@ enum type {
     DEVICE_MEMORY = 1 << 0,
     PINNED_MEMORY = 1 << 1,
     POOLED_MEMORY = 1 << 2,
-    CONTEXT = 1 << 3,
-    POOL = 1 << 4,
-    STREAM = 1 << 5,
-    EVENT = 1 << 6,
-    MODULE = 1 << 7,
+    REGISTERED_MEMORY = 1 << 3,
+    IPC_MEMORY = 1 << 4,
+    PHYSICAL = 1 << 5,
+    MAPPING = 1 << 6,
+    RANGE = 1 << 7,
+    ARRAY = 1 << 8,
+    MIPMAP = 1 << 9,
+    EXTERNAL = 1 << 10,
+    CONTEXT = 1 << 11,
+    GREEN_CONTEXT = 1 << 12,
+    POOL = 1 << 13,
+    STREAM = 1 << 14,
+    EVENT = 1 << 15,
+    MODULE = 1 << 16,
+    LIBRARY = 1 << 17,
+    TEXTURE = 1 << 18,
+    GRAPH = 1 << 19,
+    GRAPH_EXEC = 1 << 20,
 };
 
 struct object {
@@ -33,7 +46,13 @@ struct object {
     size_t bytes;
     void *backing;
     struct object *context; /* whose end destroys it */
-    int device, references;
+    struct object *holds;   /* stays alive, though released, while this does */
+    int device, references, holders;
+    size_t extent;        /* of a mapping or a range */
+    struct object *graph; /* what a stream is being captured into, or an event was recorded in */
+    struct graph_step *steps;
+    size_t step_count;
+    bool frees_on_launch, joined;
     bool permanent; /* a primary context or a default pool */
     UT_hash_handle hh;
 };
@@ -57,17 +76,36 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
 /* types is a set. */
 struct object *object_find(unsigned types, uintptr_t handle);
 void object_delete(struct object *object);
+void object_hold(struct object *holder, struct object *held);
 
-/* Deletes it, or gives the error for a handle that is not of these types. */
+/* Makes one in the current context, or in none, and writes its handle to *result. */
+CUresult object_create(enum type type, size_t bytes, bool in_context, void *result);
+
+/* Addresses with no memory behind them. */
+uintptr_t address_space(size_t bytes);
+
+/* Gives up a reference, or gives the error for a handle that is not of these types. */
 CUresult object_destroy(unsigned types, uintptr_t handle, CUresult error);
 
 void objects_tear_down(const struct object *context);
+void objects_leave_capture(const struct object *graph);
 
 /* The calling thread's context if it is alive, or NULL. */
 struct object *context_current(void);
 
 /* The context that work on a stream runs in, or NULL if the stream is not valid. */
 struct object *stream_context(CUstream stream);
+
+/* The graph that work on a stream is captured into, or NULL. */
+struct object *stream_capture(CUstream stream);
+
+/* An allocation node, or a free node if bytes is 0. Returns the address. */
+uintptr_t graph_add_step(struct object *graph, uintptr_t address, size_t bytes);
+
+static inline CUstream per_thread(CUstream stream)
+{
+    return stream ? stream : CU_STREAM_PER_THREAD;
+}
 
 static inline bool is_device(CUdevice device)
 {

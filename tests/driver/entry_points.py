@@ -10,7 +10,7 @@ from pathlib import Path
 
 # Calls that may succeed without doing anything. All others answer CUDA_ERROR_NOT_SUPPORTED.
 HARMLESS = re.compile(
-    r"cuLaunchKernel|cuMemset|Synchronize|Query$|SetAttribute$|cuEventRecord|cuStreamWaitEvent"
+    r"cuLaunchKernel|cuMemset|Synchronize|Query$|SetAttribute$"
     r"|cuMemAdvise|cuMemPoolTrimTo"
 )
 

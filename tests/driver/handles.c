@@ -1,13 +1,10 @@
-/* Streams, events and modules. Work finishes at once, and kernels do nothing. */
+/* Streams, events, code and textures. Work finishes at once, and kernels do nothing. */
 #include "driver.h"
 
 static CUresult create(enum type type, void *handle)
 {
     ENTER();
-    REQUIRE(context_current(), INVALID_CONTEXT);
-    REQUIRE(handle, INVALID_VALUE);
-    *(uintptr_t *)handle = object_new(type, 0, context_current(), 0)->handle;
-    return CUDA_SUCCESS;
+    return object_create(type, 0, type != LIBRARY, handle);
 }
 
 static CUresult destroy(enum type type, const void *handle)
@@ -58,6 +55,43 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
 CUresult cuModuleUnload(CUmodule module)
 {
     return destroy(MODULE, module);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *options,
+                           void **values, unsigned count, CUlibraryOption *library_options,
+                           void **library_values, unsigned library_count)
+{
+    return create(LIBRARY, library);
+}
+
+CUresult cuLibraryUnload(CUlibrary library)
+{
+    return destroy(LIBRARY, library);
+}
+
+/* Each context numbers its textures from 1. */
+static uintptr_t texture_key(CUtexObject texture)
+{
+    return context_current()->handle ^ texture << 48;
+}
+
+CUresult cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *resource,
+                           const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view)
+{
+    ENTER();
+    REQUIRE(context_current(), INVALID_CONTEXT);
+    REQUIRE(texture && resource && sampling, INVALID_VALUE);
+    for (*texture = 1; object_find(TEXTURE, texture_key(*texture));)
+        ++*texture;
+    object_new(TEXTURE, 0, context_current(), texture_key(*texture));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuTexObjectDestroy(CUtexObject texture)
+{
+    ENTER();
+    REQUIRE(context_current(), INVALID_CONTEXT);
+    return object_destroy(TEXTURE, texture_key(texture), CUDA_ERROR_INVALID_VALUE);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)

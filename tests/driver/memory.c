@@ -38,6 +38,13 @@ CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t bytes)
     return allocate(DEVICE_MEMORY, pointer, bytes, 0);
 }
 
+CUdeviceptr standin_allocate_unseen(size_t bytes)
+{
+    CUdeviceptr pointer = 0;
+    allocate(DEVICE_MEMORY, &pointer, bytes, 0);
+    return pointer;
+}
+
 CUresult cuMemAllocPitch(CUdeviceptr_v1 *pointer, unsigned *pitch, unsigned width, unsigned height,
                          unsigned element)
 {
@@ -94,6 +101,35 @@ CUresult cuMemFreeHost(void *pointer)
     ENTER();
     return pointer ? object_destroy(PINNED_MEMORY, (uintptr_t)pointer, CUDA_ERROR_INVALID_VALUE)
                    : CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)
+{
+    ENTER();
+    REQUIRE(context_current(), INVALID_CONTEXT);
+    REQUIRE(pointer && bytes, INVALID_VALUE);
+    REQUIRE(!object_find(~0U, (uintptr_t)pointer), HOST_MEMORY_ALREADY_REGISTERED);
+    REQUIRE(object_new(REGISTERED_MEMORY, bytes, context_current(), (uintptr_t)pointer),
+            OUT_OF_MEMORY);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void *pointer)
+{
+    ENTER();
+    return object_destroy(REGISTERED_MEMORY, (uintptr_t)pointer,
+                          CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
+{
+    ENTER();
+    const struct object *object =
+        object_find(DEVICE_MEMORY | PINNED_MEMORY | POOLED_MEMORY, pointer);
+    REQUIRE(object && value, INVALID_VALUE);
+    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, NOT_SUPPORTED);
+    *(int *)value = object->device;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes)

@@ -45,10 +45,11 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
                               .context = context,
                               .references = 1,
                               .device = context ? context->device : 0};
-    object->backing = handle ? NULL : malloc(bytes + 1);
+    object->backing = handle ? NULL : malloc(bytes + 256);
     object->handle = handle ? handle : (uintptr_t)object->backing;
     HASH_ADD(hh, objects, handle, sizeof handle, object);
     truth.allocations += bytes != 0;
+    truth.handles += !bytes;
     truth.live_bytes += bytes;
     if (truth.live_bytes > truth.peak_bytes)
         truth.peak_bytes = truth.live_bytes;
@@ -71,44 +72,84 @@ static void retire(struct object *object)
 
 void object_delete(struct object *object)
 {
+    struct object *held = object->holds;
+    truth.handles -= !object->bytes;
     retire(object);
+    free(object->steps);
     free(object);
+    if (held && !--held->holders && !held->references)
+        object_delete(held);
 }
 
-static struct object *take_torn_down(uintptr_t handle)
+void object_hold(struct object *holder, struct object *held)
 {
-    struct object *object;
-    HASH_FIND(hh, torn_down, &handle, sizeof handle, object);
-    if (object)
-        HASH_DEL(torn_down, object);
-    return object;
+    holder->holds = held;
+    held->holders++;
+}
+
+CUresult object_create(enum type type, size_t bytes, bool in_context, void *result)
+{
+    REQUIRE(context_current() || !in_context, INVALID_CONTEXT);
+    REQUIRE(result, INVALID_VALUE);
+    struct object *object = object_new(type, bytes, in_context ? context_current() : NULL, 0);
+    REQUIRE(object, OUT_OF_MEMORY);
+    *(uintptr_t *)result = object->handle;
+    return CUDA_SUCCESS;
+}
+
+uintptr_t address_space(size_t bytes)
+{
+    enum { GRANULE = 2 << 20 };
+    static uintptr_t next = (uintptr_t)1 << 56;
+    next += (bytes + GRANULE) / GRANULE * GRANULE;
+    return next - (bytes + GRANULE) / GRANULE * GRANULE;
+}
+
+/* What was torn down is a list through `holds`, as several may have had one handle. */
+static void forgive(unsigned types, uintptr_t handle)
+{
+    for (struct object **place = &torn_down; *place; place = &(*place)->holds) {
+        struct object *object = *place;
+        if (object->handle == handle && object->type & types) {
+            truth.torn_bytes -= object->bytes;
+            truth.handles -= !object->bytes;
+            *place = object->holds;
+            free(object);
+            return;
+        }
+    }
 }
 
 CUresult object_destroy(unsigned types, uintptr_t handle, CUresult error)
 {
     struct object *object = object_find(types, handle);
-    if (object && !object->permanent) {
+    if (!object)
+        forgive(types, handle);
+    if (!object || object->permanent || !object->references)
+        return error;
+    if (!--object->references && !object->holders)
         object_delete(object);
-        return CUDA_SUCCESS;
-    }
-    if (!object && (object = take_torn_down(handle))) {
-        truth.torn_bytes -= object->bytes;
-        free(object);
-    }
-    return error;
+    return CUDA_SUCCESS;
 }
 
 void objects_tear_down(const struct object *context)
 {
     struct object *object, *next;
     HASH_ITER (hh, objects, object, next) {
-        if (object->context != context)
+        if (object->context != context || object->holders)
             continue;
         retire(object);
         truth.torn_bytes += object->bytes;
-        free(take_torn_down(object->handle));
-        HASH_ADD(hh, torn_down, handle, sizeof object->handle, object);
+        object->holds = torn_down;
+        torn_down = object;
     }
+}
+
+void objects_leave_capture(const struct object *graph)
+{
+    for (struct object *object = objects; object; object = object->hh.next)
+        if (object->graph == graph)
+            object->graph = NULL;
 }
 
 void standin_truth(struct standin_truth *copy)

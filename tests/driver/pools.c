@@ -9,6 +9,10 @@ static CUresult allocate(CUdeviceptr *pointer, size_t bytes, const struct object
     *pointer = 0;
     if (!bytes)
         return CUDA_SUCCESS;
+    if (stream_capture(stream)) {
+        *pointer = graph_add_step(stream_capture(stream), 0, bytes);
+        return CUDA_SUCCESS;
+    }
     struct object *object = object_new(POOLED_MEMORY, bytes, NULL, 0);
     REQUIRE(object, OUT_OF_MEMORY);
     object->device = pool ? pool->device : stream_context(stream)->device;
@@ -35,6 +39,9 @@ CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream stream)
 {
     ENTER();
     REQUIRE(stream_context(stream), INVALID_CONTEXT);
+    if (stream_capture(stream))
+        return graph_add_step(stream_capture(stream), pointer, 0) ? CUDA_SUCCESS
+                                                                  : CUDA_ERROR_INVALID_VALUE;
     return pointer
                ? object_destroy(POOLED_MEMORY | DEVICE_MEMORY, pointer, CUDA_ERROR_INVALID_VALUE)
                : CUDA_SUCCESS;
@@ -43,18 +50,18 @@ CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream stream)
 /* The twins are functions of their own, so that a test can tell which one it was given. */
 CUresult cuMemAllocAsync_ptsz(CUdeviceptr *pointer, size_t bytes, CUstream stream)
 {
-    return cuMemAllocAsync(pointer, bytes, stream ? stream : CU_STREAM_PER_THREAD);
+    return cuMemAllocAsync(pointer, bytes, per_thread(stream));
 }
 
 CUresult cuMemAllocFromPoolAsync_ptsz(CUdeviceptr *pointer, size_t bytes, CUmemoryPool pool,
                                       CUstream stream)
 {
-    return cuMemAllocFromPoolAsync(pointer, bytes, pool, stream ? stream : CU_STREAM_PER_THREAD);
+    return cuMemAllocFromPoolAsync(pointer, bytes, pool, per_thread(stream));
 }
 
 CUresult cuMemFreeAsync_ptsz(CUdeviceptr pointer, CUstream stream)
 {
-    return cuMemFreeAsync(pointer, stream ? stream : CU_STREAM_PER_THREAD);
+    return cuMemFreeAsync(pointer, per_thread(stream));
 }
 
 static struct object *new_pool(CUdevice device)

@@ -7,6 +7,7 @@ struct standin_truth {
     size_t live_bytes, peak_bytes;
     size_t torn_bytes; /* taken by a context's end, and not passed to a free since */
     size_t allocations;
+    size_t handles; /* without bytes of their own, and never released */
 };
 
 void standin_truth(struct standin_truth *truth);
@@ -16,3 +17,6 @@ void standin_fail_next(int result);
 
 /* From now on every call answers CUDA_ERROR_DEINITIALIZED, as in a late destructor. */
 void standin_shut_down(void);
+
+/* Device memory by a route that no hook can see. */
+unsigned long long standin_allocate_unseen(size_t bytes);

@@ -1,10 +1,7 @@
-// Memory through the CUDA runtime. Usage: runtime_memory CASE leak|clean. Prints the bytes leaked.
+// A planter of memory through the CUDA runtime.
 #include <cuda_runtime.h>
 
 #include "../programs/client.h"
-
-static bool leaking;
-static size_t leaked;
 
 static __global__ void fill(int *values)
 {
@@ -25,9 +22,7 @@ static void plain()
         int *values;
         OK(cudaMalloc(&values, 1000));
         use(values);
-        if (leaking)
-            leaked += 1000;
-        else
+        if (frees(1000))
             OK(cudaFree(values));
     }
 }
@@ -38,9 +33,7 @@ static void stream_ordered()
         int *values;
         OK(cudaMallocAsync(&values, 88, nullptr));
         use(values);
-        if (leaking)
-            leaked += 88;
-        else
+        if (frees(88))
             OK(cudaFreeAsync(values, nullptr));
     }
     OK(cudaDeviceSynchronize());
@@ -49,9 +42,5 @@ static void stream_ordered()
 int main(int argc, char **argv)
 {
     static const test_case cases[] = {CASE(plain), CASE(stream_ordered)};
-    leaking = argc > 2 && strcmp(argv[2], "leak") == 0;
-    RUN_CASE(cases, argc, argv);
-    if (argc > 1)
-        printf("%zu\n", leaked);
-    return 0;
+    return RUN_PLANTER(cases, argc, argv);
 }

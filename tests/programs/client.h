@@ -1,6 +1,7 @@
 /* What the test programs share. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,4 +40,28 @@ static inline void run_case(const struct test_case *cases, size_t count, int arg
         }
     }
     CHECK(argc < 2);
+}
+
+/* A planter's cases either leak or clean up, and it prints how many bytes they leaked.
+ * Usage: PLANTER CASE leak|clean */
+#define RUN_PLANTER(cases, argc, argv) \
+    run_planter(cases, sizeof(cases) / sizeof(cases)[0], argc, argv)
+
+static bool leaking;
+static size_t leaked;
+
+/* Whether to free a block of that size. */
+static inline bool frees(size_t bytes)
+{
+    leaked += leaking ? bytes : 0;
+    return !leaking;
+}
+
+static inline int run_planter(const struct test_case *cases, size_t count, int argc, char **argv)
+{
+    leaking = argc > 2 && strcmp(argv[2], "leak") == 0;
+    run_case(cases, count, argc, argv);
+    if (argc > 1)
+        printf("%zu\n", leaked);
+    return 0;
 }

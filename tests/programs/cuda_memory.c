@@ -1,20 +1,5 @@
-/*
- * CUDA memory by its documented rules, for the stand-in and for real drivers.
- * Usage: cuda_memory CASE leak|clean. Prints how many bytes it leaked.
- */
-#include <stdbool.h>
-
+/* A planter of plain, pooled and array memory, for the stand-in and for real drivers. */
 #include "cuda_client.h"
-
-static bool leaking;
-static size_t leaked;
-
-/* Whether to free a block of that size. */
-static bool frees(size_t bytes)
-{
-    leaked += leaking ? bytes : 0;
-    return !leaking;
-}
 
 static void device(void)
 {
@@ -74,10 +59,8 @@ static void pool_destroyed_first(void)
 {
     CUmemoryPool pool;
     CUdeviceptr pointer;
-    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
     use_primary(0);
-    OK(cuMemPoolCreate(&pool, &properties));
+    OK(cuMemPoolCreate(&pool, &pool_properties));
     OK(cuMemAllocFromPoolAsync(&pointer, 640, pool, NULL));
     OK(cuMemPoolDestroy(pool));
     if (frees(640))
@@ -89,14 +72,6 @@ static void allocate_in_current(void)
     CUdeviceptr pointer = allocate(2048);
     if (frees(2048))
         OK(cuMemFree(pointer));
-}
-
-static CUcontext new_context(void)
-{
-    CUcontext context;
-    OK(cuInit(0));
-    OK(cuCtxCreate(&context, NULL, 0, 0));
-    return context;
 }
 
 static void context_destroyed(void)
@@ -157,6 +132,46 @@ static void stream_ordered_outlives_context(void)
         OK(cuMemFreeAsync(pointer, NULL));
 }
 
+static void registered(void)
+{
+    void *memory = aligned_alloc(4096, 8192);
+    use_primary(0);
+    OK(cuMemHostRegister(memory, 8192, 0));
+    if (frees(8192))
+        OK(cuMemHostUnregister(memory));
+}
+
+static void arrays(void)
+{
+    CUarray line, plane, layers;
+    use_primary(0);
+    OK(cuArrayCreate(&line, &(CUDA_ARRAY_DESCRIPTOR){100, 0, CU_AD_FORMAT_HALF, 2}));
+    OK(cuArrayCreate(&plane, &(CUDA_ARRAY_DESCRIPTOR){10, 20, CU_AD_FORMAT_FLOAT, 4}));
+    OK(cuArray3DCreate(&layers, &(CUDA_ARRAY3D_DESCRIPTOR){8, 0, 5, CU_AD_FORMAT_UNSIGNED_INT8, 1,
+                                                           CUDA_ARRAY3D_LAYERED}));
+    if (frees(400 + 3200 + 40)) {
+        OK(cuArrayDestroy(line));
+        OK(cuArrayDestroy(plane));
+        OK(cuArrayDestroy(layers));
+    }
+}
+
+static void mipmaps(void)
+{
+    CUmipmappedArray volume, cube;
+    use_primary(0);
+    OK(cuMipmappedArrayCreate(
+        &volume, &(CUDA_ARRAY3D_DESCRIPTOR){8, 4, 2, CU_AD_FORMAT_UNSIGNED_INT8, 1}, 99));
+    OK(cuMipmappedArrayCreate(
+        &cube,
+        &(CUDA_ARRAY3D_DESCRIPTOR){4, 4, 6, CU_AD_FORMAT_UNSIGNED_INT8, 1, CUDA_ARRAY3D_CUBEMAP},
+        2));
+    if (frees(64 + 8 + 2 + 1 + 6 * (16 + 4))) {
+        OK(cuMipmappedArrayDestroy(volume));
+        OK(cuMipmappedArrayDestroy(cube));
+    }
+}
+
 static void failed_allocation(void)
 {
     CUdeviceptr pointer = 4096;
@@ -181,11 +196,10 @@ int main(int argc, char **argv)
         CASE(primary_reset),
         CASE(freed_after_teardown),
         CASE(stream_ordered_outlives_context),
+        CASE(registered),
+        CASE(arrays),
+        CASE(mipmaps),
         CASE(failed_allocation),
     };
-    leaking = argc > 2 && strcmp(argv[2], "leak") == 0;
-    RUN_CASE(cases, argc, argv);
-    if (argc > 1)
-        printf("%zu\n", leaked);
-    return 0;
+    return RUN_PLANTER(cases, argc, argv);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
 #include "client.h"
@@ -23,4 +25,11 @@ static inline __attribute__((always_inline)) cl_mem new_buffer(cl_context contex
     cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
     CHECK(buffer);
     return buffer;
+}
+
+static inline __attribute__((always_inline)) cl_command_queue new_queue(cl_context context)
+{
+    cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+    CHECK(queue);
+    return queue;
 }

@@ -1,17 +1,12 @@
-/* Usage: opencl_memory CASE leak|clean. Prints how many bytes it leaked. */
-#include <stdbool.h>
-
+/* A planter of OpenCL memory. */
 #include "opencl_client.h"
 
 static cl_context context;
-static bool leaking;
-static size_t leaked;
 
 static void release_unless_leaking(cl_mem memory, size_t bytes)
 {
-    if (leaking)
-        leaked += bytes;
-    else
+    CHECK(memory);
+    if (frees(bytes))
         OK(clReleaseMemObject(memory));
 }
 
@@ -29,18 +24,22 @@ static void with_properties(void)
 static void retained(void)
 {
     cl_mem memory = new_buffer(context, 500);
-    OK(clRetainMemObject(memory));
+    for (int i = 0; i < 3; i++) {
+        OK(clRetainMemObject(memory));  /* balanced */
+        OK(clReleaseMemObject(memory)); /* its match */
+    }
+    OK(clRetainMemObject(memory)); /* one too many */
     OK(clReleaseMemObject(memory));
     release_unless_leaking(memory, 500);
 }
 
 static void sub_buffer(void)
 {
-    cl_mem parent = new_buffer(context, 1 << 20);
-    cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                    &(cl_buffer_region){0, 128}, NULL);
+    cl_mem parent = new_buffer(context, 256 << 20);
+    cl_buffer_region region = {0, 128};
+    cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
     OK(clReleaseMemObject(parent));
-    release_unless_leaking(part, 1 << 20);
+    release_unless_leaking(part, 256 << 20);
 }
 
 static void release_companion(cl_mem memory, void *companion)
@@ -55,16 +54,71 @@ static void released_in_callback(void)
     OK(clReleaseMemObject(memory));
 }
 
+static const cl_image_format four_floats = {CL_RGBA, CL_FLOAT};
+
+static void images(void)
+{
+    cl_image_desc layers = {CL_MEM_OBJECT_IMAGE1D_ARRAY, .image_width = 10, .image_array_size = 3};
+    cl_image_desc plane = {CL_MEM_OBJECT_IMAGE2D, .image_width = 5, .image_height = 7,
+                           .image_array_size = 99};
+    release_unless_leaking(clCreateImage(context, 0, &four_floats, &layers, NULL, NULL), 480);
+    release_unless_leaking(
+        clCreateImageWithProperties(context, NULL, 0, &four_floats, &plane, NULL, NULL), 560);
+    release_unless_leaking(clCreateImage2D(context, 0, &four_floats, 2, 2, 0, NULL, NULL), 64);
+    release_unless_leaking(clCreateImage3D(context, 0, &four_floats, 2, 3, 4, 0, 0, NULL, NULL),
+                           384);
+}
+
+static void image_on_buffer(void)
+{
+    cl_image_desc view = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 4,
+                          .buffer = new_buffer(context, 4096)};
+    cl_mem image = clCreateImage(context, 0, &four_floats, &view, NULL, NULL);
+    OK(clReleaseMemObject(view.buffer));
+    release_unless_leaking(image, 4096);
+}
+
+static void svm(void)
+{
+    void *memory = clSVMAlloc(context, CL_MEM_READ_WRITE, 2048, 0);
+    CHECK(memory);
+    release_unless_leaking(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 2048, memory, NULL), 0);
+    if (frees(2048))
+        clSVMFree(context, memory);
+}
+
+static void free_pointers(cl_command_queue queue, cl_uint count, void **pointers, void *data)
+{
+    if (frees(50))
+        clSVMFree(context, pointers[0]);
+}
+
+static void svm_freed_by_a_queue(void)
+{
+    cl_command_queue queue = new_queue(context);
+    void *pointers[3];
+    for (int i = 0; i < 3; i++)
+        pointers[i] = clSVMAlloc(context, CL_MEM_READ_WRITE, 50, 0);
+    OK(clEnqueueSVMFree(queue, frees(50) ? 2 : 1, pointers, NULL, NULL, 0, NULL, NULL));
+    OK(clEnqueueSVMFree(queue, 1, &pointers[2], free_pointers, NULL, 0, NULL, NULL));
+    OK(clFinish(queue));
+    OK(clReleaseCommandQueue(queue));
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(buffer), CASE(with_properties), CASE(retained),
-                                             CASE(sub_buffer), CASE(released_in_callback)};
-    leaking = argc > 2 && strcmp(argv[2], "leak") == 0;
+    static const struct test_case cases[] = {
+        CASE(buffer),
+        CASE(with_properties),
+        CASE(retained),
+        CASE(sub_buffer),
+        CASE(released_in_callback),
+        CASE(images),
+        CASE(image_on_buffer),
+        CASE(svm),
+        CASE(svm_freed_by_a_queue),
+    };
     context = argc > 1 ? new_context() : NULL;
-    RUN_CASE(cases, argc, argv);
-    if (context) {
-        OK(clReleaseContext(context));
-        printf("%zu\n", leaked);
-    }
-    return 0;
+    RUN_PLANTER(cases, argc, argv);
+    return context ? clReleaseContext(context) : 0;
 }

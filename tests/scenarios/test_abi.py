@@ -2,20 +2,21 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from driver.entry_points import read
-from harness import CUDA, ROOT
+from harness import CUDA, CUDA_HEADERS, OPENCL_HEADERS, ROOT
 
 HOOKS = ROOT / "hooks"
-CUDA_HEADERS = "#define __CUDA_API_VERSION_INTERNAL\n#include <cuda.h>\n#include <cudaTypedefs.h>\n"
-OPENCL_HEADERS = "#define CL_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.h>\n"
 
 
 def compile_and_run(text):
     includes = ["-isystem", CUDA / "include", "-I", HOOKS]
     command = ["gcc", "-w", *includes, "-x", "c", "-", "-o", "check"]
-    subprocess.run(command, input="#include <stdio.h>\n" + text, text=True, check=True)
+    subprocess.run(
+        command, input="#include <stddef.h>\n#include <stdio.h>\n" + text, text=True, check=True
+    )
     return subprocess.run(["./check"], capture_output=True, text=True, check=True).stdout
 
 
@@ -40,28 +41,50 @@ def test_the_known_cuda_version_is_the_one_checked():
 
 
 def test_opencl_signatures():
-    rows = compile_and_run(f"""{OPENCL_HEADERS}
+    """A row for an extension that the installed headers do not have yet is passed over."""
+    declared = "".join(path.read_text() for path in Path("/usr/include/CL").glob("*.h"))
+    rows = (HOOKS / "opencl/opencl.def").read_text()
+    names = re.findall(r"^OPENCL\w*\((\w+)", rows, re.M)
+    newer = [name for name in names if name not in declared]
+    assert all(name[-1].isupper() for name in newer)
+    for name in newer:
+        rows = re.sub(rf"^.*\({name},.*$", "", rows, flags=re.M)
+    answers = compile_and_run(f"""{OPENCL_HEADERS}
+        #include "opencl/callbacks.h"
+        #define hook_void void
         int main(void) {{
         #define OPENCL(name, wrapper, result, ...) \\
             printf("%s %d\\n", #name, \\
                    __builtin_types_compatible_p(__typeof__(name), result(__VA_ARGS__)));
-        #include "opencl/opencl.def"
+        {rows}
         }}""").splitlines()
-    assert rows
-    assert [row for row in rows if not row.endswith(" 1")] == []
+    assert answers == [f"{name} 1" for name in names if name not in newer]
 
 
-@pytest.mark.parametrize(("api", "headers"), [("cuda", CUDA_HEADERS), ("opencl", OPENCL_HEADERS)])
-def test_constants_and_sizes(api, headers):
-    text = (HOOKS / api / "abi.h").read_text()
-    constants = set(re.findall(r"\b(C[UL]\w+) =", text)) - {"CUDA_KNOWN_VERSION"}
-    complete = [
-        line for line in text.splitlines() if re.match(r"typedef (?!struct \w+ \w)|}", line)
-    ]
-    types = re.findall(r"\b((?:CU|cu|cl_)\w+)[,;]", "\n".join(complete))
-    values = [*sorted(constants), *[f"sizeof({name})" for name in types]]
+def layout_of(text):
+    """Expressions for each constant, size and offset that an abi.h declares."""
+    text = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
+    yield from set(re.findall(r"\b(C[UL]\w+) =", text)) - {"CUDA_KNOWN_VERSION"}
+    for body, name in re.findall(r"typedef struct \{(.*?)^\} (\w+);", text, re.S | re.M):
+        yield f"sizeof({name})"
+        for member in re.findall(r"\b([A-Za-z]\w*)(?:\[\d+\])?[,;]", body):
+            yield f"offsetof({name}, {member})"
+            yield f"sizeof((({name} *)0)->{member})"
+    for names in re.findall(r"typedef (?!struct|enum)(.*?);", text, re.S):
+        yield from (f"sizeof({name})" for name in re.findall(r"(\w+)(?:,|$)", names))
+
+
+@pytest.mark.parametrize("api", ["cuda", "opencl"])
+def test_constants_sizes_and_offsets(api):
+    values = sorted(layout_of((HOOKS / api / "abi.h").read_text()))
     body = "".join(f'printf("{value} %lld\\n", (long long){value});' for value in values)
-    assert constants
-    assert types
+    assert len(values) > 30
     ours = compile_and_run(f'#include "{api}/abi.h"\nint main(void) {{ {body} }}')
+    headers = CUDA_HEADERS if api == "cuda" else OPENCL_HEADERS
     assert ours == compile_and_run(f"{headers}int main(void) {{ {body} }}")
+
+
+def test_every_array_format_has_its_value():
+    official = re.findall(r"CU_AD_FORMAT_(\w+) += (0x\w+)", (CUDA / "include/cuda.h").read_text())
+    ours = re.findall(r"^FORMAT\((\w+), (\w+),", (HOOKS / "cuda/formats.def").read_text(), re.M)
+    assert set(ours) == {row for row in official if row[0] != "MAX"}

@@ -1,11 +1,15 @@
 """What counts as leaked, on the stand-in driver and on PoCL."""
 
 import pytest
-from harness import WITH_CUDA, bare, build, launched, plain
+from harness import SHARED, WITH_CUDA, bare, build, launched, plain
 
+PER_THREAD = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
 PLANTERS = {
     "cuda": ("cuda_memory.c", *WITH_CUDA),
-    "cuda-per-thread": ("cuda_memory.c", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", *WITH_CUDA),
+    "cuda-per-thread": ("cuda_memory.c", PER_THREAD, *WITH_CUDA),
+    "virtual": ("cuda_virtual.c", *WITH_CUDA),
+    "graphs": ("cuda_graphs.c", *WITH_CUDA),
+    "graphs-per-thread": ("cuda_graphs.c", PER_THREAD, *WITH_CUDA),
     "opencl": ("opencl_memory.c", "-lOpenCL"),
 }
 CASES = [(api, case) for api in PLANTERS for case in plain(build(*PLANTERS[api])).stdout.split()]
@@ -78,3 +82,59 @@ def test_a_handle_is_printed_but_fails_only_when_asked_to():
     assert (result.status, result.only("handle")["resource"]) == (0, "pool")
     assert "not failing: 1 handle finding" in result.stderr
     assert faults("open_pool", GPULEAK_FAIL_ON="handle").status == 23
+
+
+def test_the_device_is_the_streams_the_pools_or_the_blocks():
+    assert [leak["device"] for leak in faults("on_other_devices").findings("leak")] == [1] * 4
+
+
+def test_a_green_context_keeps_the_primary_one():
+    (finding,) = faults("green_context").report["findings"]
+    assert (finding["bytes"], finding["torn_down"]) == (10, 1)
+
+
+def test_a_mapped_buffer_keeps_external_memory():
+    leak = faults("external_memory").only("leak")
+    assert (leak["bytes"], leak["related"][0]["call"]) == (4096, "cuExternalMemoryGetMappedBuffer")
+
+
+def test_an_updated_graph_allocates_what_its_new_nodes_do():
+    assert faults("updated_graph").leaked == 200
+
+
+def test_pipes_gl_objects_and_usm():
+    loader = build("vendor_loader.c", "-Wl,-Bsymbolic", *SHARED)
+    result = bare(build("vendor_client.c", str(loader)))
+    assert [(f["kind"], f["call"], f["bytes"]) for f in result.report["findings"]] == [
+        ("leak", "clDeviceMemAllocINTEL", 300),
+        ("leak", "clHostMemAllocINTEL", 200),
+        ("leak", "clCreatePipe", 100),
+        ("oom", "clCreateBuffer", 1 << 40),
+        ("handle", "clCreateFromGLBuffer", 0),
+    ]
+
+
+def total(result, kind, **where):
+    found = result.findings(kind)
+    return sum(f["count"] for f in found if all(f[key] == value for key, value in where.items()))
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_random_cuda_calls_agree_with_the_driver(seed, threads):
+    result = bare(build("cuda_random.c", *WITH_CUDA), seed, threads, 30000, GPULEAK_LOG="log")
+    leaked, allocations, handles, refused, peak = map(int, result.stdout.split())
+    summary = result.report["summary"]
+    assert (result.leaked, summary["allocations"]) == (leaked, allocations)
+    assert (total(result, "handle"), total(result, "misuse")) == (handles, refused)
+    assert not result.findings("unchecked")
+    assert threads > 1 or summary["peak_bytes"] == peak
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_random_opencl_calls_agree_with_destructor_callbacks(seed, threads):
+    result = bare(build("opencl_random.c", "-lOpenCL"), seed, threads, 20000, GPULEAK_LOG="log")
+    leaked, contexts = map(int, result.stdout.split())
+    assert (result.leaked, total(result, "handle", resource="context")) == (leaked, contexts)
+    assert not result.findings("misuse")

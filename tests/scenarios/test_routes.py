@@ -157,3 +157,13 @@ def test_the_32_bit_abi():
     )
     result = bare(PYTHON, "-c", script, PYTHONPATH=PROGRAMS)
     assert (result.status, result.leaked) == (23, 1024)
+
+
+@pytest.mark.parametrize("route", ["-DLINKED", "-DLOOKED_UP"])
+def test_a_newer_symbol_is_unchecked(route):
+    future = build("future_driver.c", *SHARED)
+    program = build("future_client.c", route, "-Wl,--no-as-needed", str(future), *WITH_CUDA)
+    result = bare(program, "uses the GPU")
+    assert (result.status, result.stdout) == (23, "42\n")
+    assert "cuMemAlloc_v9" in result.only("unchecked")["message"]
+    assert bare(program).status == 0

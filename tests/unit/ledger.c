@@ -3,15 +3,36 @@
 #include "ledger/ledger.h"
 #include "suites.h"
 
-static struct record_header header;
-static struct record_site site, other_site;
+enum { LINK_STACKS = 64 };
+
+static struct record {
+    struct record_header header;
+    struct record_site site, other_site;
+    struct record_link links[RECORD_ROLE_COUNT][LINK_STACKS];
+} record;
+
+#define REF(entry) ((record_ref)((char *)&(entry) - (char *)&record))
+
+static record_ref find_link(record_ref of, enum record_role role, record_ref other)
+{
+    struct record_link *link = &record.links[role][role == RECORD_HOLDER ? 0 : other];
+    link->role = role;
+    return REF(*link);
+}
+
+static uint64_t linked(enum record_role role)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < LINK_STACKS; i++)
+        count += record.links[role][i].count;
+    return count;
+}
 
 static void start(void)
 {
-    memset(&header, 0, sizeof header);
-    memset(&site, 0, sizeof site);
-    memset(&other_site, 0, sizeof other_site);
-    ledger_start(&header);
+    memset(&record, 0, sizeof record);
+    record.site.is_memory = record.other_site.is_memory = true;
+    ledger_start(&record.header, find_link);
 }
 
 static struct ledger_key key(uint64_t handle)
@@ -21,30 +42,48 @@ static struct ledger_key key(uint64_t handle)
 
 static void create(uint64_t handle, uint64_t bytes, uint64_t owner, uint64_t parent)
 {
-    ledger_create(
-        &(struct ledger_creation){
-            .key = key(handle), .bytes = bytes, .owner = owner, .holds = key(parent)},
-        &site);
+    ledger_create(&(struct ledger_creation){.key = key(handle),
+                                            .site = REF(record.site),
+                                            .bytes = bytes,
+                                            .owner = owner,
+                                            .holds = {key(parent), ~0U}});
 }
 
-static void release(uint64_t handle, bool succeeds)
+static enum ledger_standing release(uint64_t handle, bool succeeds)
 {
-    struct ledger_release pending;
-    ledger_release_begin(&pending, key(handle), false);
+    struct ledger_release pending = {key(handle), ~0U, 1};
+    ledger_release_begin(&pending);
     ledger_release_end(&pending, succeeds);
+    return pending.standing;
 }
+
+START_TEST(remembers_a_bounded_number_of_frees)
+{
+    enum { COUNT = 200000 };
+    for (uint64_t i = 1; i <= COUNT; i++) {
+        create(i << 4, 1, 0, 0);
+        release(i << 4, true);
+    }
+    size_t recent = 0;
+    for (uint64_t i = COUNT - 30000; i < COUNT; i++)
+        recent += release(i << 4, false) == LEDGER_ENDED;
+    ck_assert_uint_eq(recent, 30000);
+    ck_assert_int_eq(release(1 << 4, false), LEDGER_UNKNOWN);
+}
+END_TEST
 
 START_TEST(an_address_can_be_reused_before_its_free_returns)
 {
-    struct ledger_release pending;
+    struct ledger_release pending = {key(16), ~0U};
     create(16, 100, 0, 0);
-    ledger_release_begin(&pending, key(16), false);
-    ledger_create(&(struct ledger_creation){.key = key(16), .bytes = 7}, &other_site);
+    ledger_release_begin(&pending);
+    ledger_create(
+        &(struct ledger_creation){.key = key(16), .bytes = 7, .site = REF(record.other_site)});
     ledger_release_end(&pending, true);
-    ck_assert_uint_eq(site.live_bytes, 0);
-    ck_assert_uint_eq(other_site.live_bytes, 7);
+    ck_assert_uint_eq(record.site.live_bytes, 0);
+    ck_assert_uint_eq(record.other_site.live_bytes, 7);
     release(16, true);
-    ck_assert_uint_eq(header.held_bytes, 0);
+    ck_assert_uint_eq(record.header.held_bytes, 0);
 }
 END_TEST
 
@@ -52,11 +91,12 @@ START_TEST(an_address_can_be_reused_before_a_teardown_returns)
 {
     create(16, 100, 5, 0);
     ledger_teardown_begin(5);
-    ledger_create(&(struct ledger_creation){.key = key(16), .bytes = 7, .owner = 5}, &other_site);
+    ledger_create(&(struct ledger_creation){
+        .key = key(16), .bytes = 7, .owner = 5, .site = REF(record.other_site)});
     ledger_teardown_end(5, true);
-    ck_assert_uint_eq(site.torn_bytes, 100);
-    ck_assert_uint_eq(other_site.torn_bytes, 0);
-    ck_assert_uint_eq(other_site.live_bytes, 7);
+    ck_assert_uint_eq(record.site.torn_bytes, 100);
+    ck_assert_uint_eq(record.other_site.torn_bytes, 0);
+    ck_assert_uint_eq(record.other_site.live_bytes, 7);
 }
 END_TEST
 
@@ -65,12 +105,12 @@ START_TEST(a_late_free_cancels_a_teardown)
     create(16, 100, 5, 0);
     ledger_teardown_begin(5);
     ledger_teardown_end(5, false);
-    ck_assert_uint_eq(site.torn, 0);
+    ck_assert_uint_eq(record.site.torn, 0);
     ledger_teardown_begin(5);
     ledger_teardown_end(5, true);
-    ck_assert(site.torn == 1 && header.held_bytes == 0);
+    ck_assert(record.site.torn == 1 && record.header.held_bytes == 0);
     release(16, false);
-    ck_assert(site.torn == 0 && site.torn_bytes == 0 && site.freed == 1);
+    ck_assert(record.site.torn == 0 && record.site.torn_bytes == 0 && record.site.freed == 1);
 }
 END_TEST
 
@@ -78,7 +118,7 @@ enum { SLOTS = 200 };
 
 static struct model {
     int references, children;
-    uint64_t bytes, parent;
+    uint64_t bytes, parent, retains;
 } model[SLOTS];
 
 static bool lives(uint64_t slot)
@@ -90,7 +130,7 @@ START_TEST(agrees_with_a_simple_model)
 {
     uint64_t state = (uint64_t)_i, bytes = 0, peak = 0;
     memset(model, 0, sizeof model);
-    for (int step = 0; step < 50000 && site.live_bytes == bytes; step++) {
+    for (int step = 0; step < 50000 && record.site.live_bytes == bytes; step++) {
         uint64_t slot = 1 + random_below(&state, SLOTS - 1), choice = random_below(&state, 8);
         if (!lives(slot)) {
             uint64_t parent = random_below(&state, SLOTS);
@@ -102,7 +142,8 @@ START_TEST(agrees_with_a_simple_model)
             peak = bytes > peak ? bytes : peak;
         } else if (choice < 2) {
             model[slot].references++;
-            ledger_retain(key(slot << 8));
+            model[slot].retains++;
+            ledger_retain(key(slot << 8), (record_ref)random_below(&state, LINK_STACKS));
         } else if (model[slot].references) {
             release(slot << 8, choice != 2);
             model[slot].references -= choice != 2;
@@ -112,8 +153,18 @@ START_TEST(agrees_with_a_simple_model)
             }
         }
     }
-    ck_assert_uint_eq(site.live_bytes, bytes);
-    ck_assert_uint_eq(header.peak_bytes, peak);
+    ck_assert_uint_eq(record.site.live_bytes, bytes);
+    ck_assert_uint_eq(record.header.peak_bytes, peak);
+
+    uint64_t only_held = 0, holders = 0, retains = 0;
+    for (uint64_t slot = 1; slot < SLOTS; slot++) {
+        only_held += lives(slot) && !model[slot].references;
+        holders += model[slot].children;
+        retains += lives(slot) ? model[slot].retains : 0;
+    }
+    ck_assert_uint_eq(record.site.held, only_held);
+    ck_assert_uint_eq(linked(RECORD_HOLDER), holders);
+    ck_assert_uint_eq(linked(RECORD_RETAIN), retains);
 }
 END_TEST
 
@@ -122,6 +173,7 @@ void add_ledger_tests(TCase *tests)
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, an_address_can_be_reused_before_its_free_returns);
     tcase_add_test(tests, an_address_can_be_reused_before_a_teardown_returns);
+    tcase_add_test(tests, remembers_a_bounded_number_of_frees);
     tcase_add_test(tests, a_late_free_cancels_a_teardown);
     tcase_add_loop_test(tests, agrees_with_a_simple_model, 0, 8);
 }

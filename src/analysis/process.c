@@ -1,0 +1,57 @@
+#include "analysis/process.h"
+
+#include "analysis/incidents.h"
+#include "base/text.h"
+
+static struct process describe_process(const struct record_copy *record, enum ending otherwise)
+{
+    const struct record_header *header = record->header;
+    struct process process = {
+        .pid = header->pid, .host = symbols_text(record, header->host), .ended = otherwise};
+    if (header->ending != RECORD_NOT_ENDED)
+        process.ended = ENDED_EXIT;
+    else if (record->in_use)
+        process.ended = ENDED_RUNNING;
+
+    const struct record_text *command = record_entry(record, header->command);
+    for (size_t at = 0; command && sizeof *command + at < command->entry.size;
+         at += strlen(command->bytes + at) + 1)
+        HEAP_APPEND(process.command, process.word_count,
+                    text_valid(heap_strdup(command->bytes + at)));
+    return process;
+}
+
+static void add_notes(struct findings *findings, const struct record_copy *record)
+{
+    static const struct {
+        enum record_gap gap;
+        const char *message;
+    } gaps[] = {
+        {RECORD_GAP_NO_SPACE,
+         "a record is incomplete: its file could not grow, because the disk is full, "
+         "a size limit is reached or the file was removed"},
+        {RECORD_GAP_NO_MEMORY, "a record is incomplete: gpuleak ran out of memory"},
+        {RECORD_GAP_REENTERED, "a record is incomplete: a signal handler made a GPU call while "
+                               "another was being recorded"},
+    };
+    for (size_t i = 0; i < sizeof gaps / sizeof gaps[0]; i++)
+        if (record->header->gaps & gaps[i].gap)
+            findings_add_unchecked(findings, gaps[i].message);
+
+    for (const struct record_note *note = NULL; (note = record_next(record, RECORD_NOTE, note));)
+        if (note->text)
+            (note->unchecked ? findings_add_unchecked
+                             : findings_add_remark)(findings, record_text(record, note->text));
+}
+
+void process_analyse(struct findings *findings, const struct record_copy *record,
+                     enum ending otherwise)
+{
+    struct symbols symbols = {.record = record};
+    HEAP_APPEND(findings->processes, findings->process_count, describe_process(record, otherwise));
+    add_notes(findings, record);
+    sites_analyse(findings, &symbols);
+    incidents_analyse(findings, &symbols);
+    for (size_t i = 0; i < symbols.problem_count; i++)
+        findings_add_remark(findings, symbols.problems[i]);
+}

@@ -1,0 +1,26 @@
+/*
+ * Keeps the record's counters in step with a resource. Private to src/ledger; the caller holds the
+ * lock of the resource's shard.
+ */
+#pragma once
+
+#include "ledger/shard.h"
+
+void account_start(struct record_header *header, ledger_link_fn *link);
+struct record_site *account_site(record_ref site);
+void account_out_of_memory(void);
+
+void account_created(const struct resource *resource);
+void account_freed(struct shard *shard, struct resource *resource);
+void account_torn_down(struct shard *shard, struct resource *resource);
+void account_freed_late(const struct resource *orphan);
+
+/* A retain, or a release that the resource outlives. */
+void account_reference(struct shard *shard, struct resource *resource, enum record_role role,
+                       record_ref stack);
+
+/* One more or one fewer holder from that site. */
+void account_holder(const struct resource *resource, record_ref holder_site, int change);
+
+/* Call when references or holders have changed. */
+void account_standing(struct resource *resource);

@@ -1,0 +1,53 @@
+#include "recorder/misuse.h"
+
+#include "recorder/entries.h"
+
+/* Each search visits every block, so a program that keeps doing this gets a bounded number. */
+#define MAX_BLOCKS_VISITED UINT64_C(200000000)
+
+static bool find_block_around(const struct release *release, struct ledger_facts *block)
+{
+    static _Atomic uint64_t visited_in_all;
+    if (release->type->nature != TYPE_BLOCK || visited_in_all > MAX_BLOCKS_VISITED)
+        return false;
+    uint64_t visited = 0;
+    bool found = ledger_find_around(release->ledger.key, block, &visited);
+    visited_in_all += visited;
+    return found;
+}
+
+void misuse_suspect(struct release *release)
+{
+    enum ledger_standing standing = release->ledger.standing;
+    if (standing == LEDGER_IN_ORDER || release->blameless)
+        return;
+    struct ledger_facts facts = release->ledger.facts;
+    struct record_incident wanted = {.problem = RECORD_UNKNOWN_FREE,
+                                     .stack = release->ledger.stack};
+    if (standing == LEDGER_WRONG_FAMILY) {
+        wanted.problem = RECORD_WRONG_FREE;
+    } else if (standing != LEDGER_UNKNOWN) {
+        wanted.problem = RECORD_DOUBLE_FREE;
+        wanted.first_free = facts.last_release;
+    } else if (find_block_around(release, &facts)) {
+        wanted.problem = RECORD_INTERIOR_FREE;
+        wanted.offset = release->handle - facts.handle;
+    }
+    wanted.site = facts.site;
+    wanted.bytes = facts.bytes;
+    release->suspicion = entries_incident(release->type->api, release->call, &wanted);
+    if (release->suspicion)
+        release->suspicion->count++;
+}
+
+void misuse_judge(const struct release *release, enum outcome outcome)
+{
+    if (!release->suspicion)
+        return;
+    /* A handle that the ledger does not have may have come by a route without a hook. */
+    enum ledger_standing standing = release->ledger.standing;
+    bool certain = standing == LEDGER_ONLY_HELD || standing == LEDGER_WRONG_FAMILY;
+    bool evident = outcome == OUTCOME_UNSAID && release->suspicion->problem != RECORD_UNKNOWN_FREE;
+    if (!certain && !evident && outcome != OUTCOME_REFUSED)
+        release->suspicion->count--;
+}

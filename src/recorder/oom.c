@@ -1,0 +1,88 @@
+#include "recorder/oom.h"
+
+#include <string.h>
+
+#include "base/slowpath.h"
+#include "record/writer.h"
+#include "recorder/entries.h"
+
+enum { MAX_ATTEMPTS = 4 };
+
+/* A framework tries again from several places, emptying more of its cache each time. */
+static THREAD_LOCAL struct attempts {
+    int32_t pid; /* 0 for none; a forked child inherits its parent's */
+    uint64_t bytes;
+    struct {
+        struct record_incident *incident;
+        uint64_t count;
+    } places[MAX_ATTEMPTS];
+} attempts;
+
+/* Keeps the holders sorted, largest first. */
+static void rank_site(record_ref ref, void *data)
+{
+    struct record_holder *holders = data;
+    const struct record_site *site = record_at(ref);
+    struct record_holder holder = {
+        .site = ref, .bytes = site->live_bytes, .count = site->created - site->freed - site->torn};
+    size_t place = RECORD_MAX_HOLDERS;
+    while (place && holders[place - 1].bytes < holder.bytes)
+        place--;
+    if (place == RECORD_MAX_HOLDERS)
+        return;
+    memmove(&holders[place + 1], &holders[place],
+            (RECORD_MAX_HOLDERS - 1 - place) * sizeof *holders);
+    holders[place] = holder;
+}
+
+static void note_holders(struct record_incident *incident, uint64_t bytes)
+{
+    static struct record_holder holders[RECORD_MAX_HOLDERS];
+    slowpath_enter();
+    memset(holders, 0, sizeof holders);
+    entries_each_memory_site(rank_site, holders);
+    memcpy(incident->holders, holders, sizeof holders);
+    incident->held_bytes = record->held_bytes;
+    incident->bytes = bytes;
+    slowpath_leave();
+}
+
+static void note_attempt(struct record_incident *incident, uint64_t bytes)
+{
+    if (attempts.pid != record->pid || attempts.bytes != bytes)
+        attempts = (struct attempts){.pid = record->pid, .bytes = bytes};
+    for (size_t i = 0; i < MAX_ATTEMPTS; i++) {
+        if (!attempts.places[i].incident || attempts.places[i].incident == incident) {
+            attempts.places[i].incident = incident;
+            attempts.places[i].count++;
+            return;
+        }
+    }
+}
+
+void oom_failed(const struct creation *creation, record_ref site)
+{
+    struct record_incident wanted = {.problem = RECORD_OUT_OF_MEMORY,
+                                     .stack = ((struct record_site *)record_at(site))->stack,
+                                     .site = site};
+    struct record_incident *incident =
+        entries_incident(creation->type->api, creation->call, &wanted);
+    if (!incident)
+        return;
+    /* Ranking visits every site, so a loop of failures does it again only when the picture has
+     * changed by a sixteenth. */
+    uint64_t held = record->held_bytes, noted = incident->held_bytes;
+    if (!incident->count++ || (held > noted ? held - noted : noted - held) > noted / 16)
+        note_holders(incident, creation->bytes);
+    note_attempt(incident, creation->bytes);
+}
+
+void oom_succeeded(uint64_t bytes)
+{
+    if (!attempts.pid)
+        return;
+    for (size_t i = 0; i < MAX_ATTEMPTS && attempts.places[i].incident; i++)
+        if (attempts.pid == record->pid && attempts.bytes == bytes)
+            attempts.places[i].incident->retried += attempts.places[i].count;
+    attempts.pid = 0;
+}

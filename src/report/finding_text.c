@@ -1,0 +1,139 @@
+#include "report/finding_text.h"
+
+#include "base/text.h"
+
+enum { STACK_LINES = 12, RELATED_LINES = 3, RELATED_PER_ROLE = 3 };
+
+static const char *or_empty(const char *text)
+{
+    return text ? text_inert(text) : "";
+}
+
+static const char *times(uint64_t count)
+{
+    return count > 1 ? heap_printf(", %s", text_count(count, "time")) : "";
+}
+
+static const char *amount(uint64_t bytes, uint64_t count, uint64_t size, const char *description)
+{
+    if (!bytes)
+        return heap_printf("%s × %s", text_number(count), description);
+    const char *parts = "";
+    if (count > 1 && size)
+        parts = heap_printf(" = %s × %s B", text_number(count), text_number(size));
+    else if (count > 1)
+        parts = heap_printf(" in %s", text_count(count, "allocation"));
+    return heap_printf("%s B%s of %s", text_number(bytes), parts, description);
+}
+
+static const char *title(const struct finding *finding)
+{
+    if (!finding->call)
+        return or_empty(finding->message);
+    const char *description =
+        or_empty(finding->description ? finding->description : finding->resource);
+    const char *origin = finding->device < 0 ? or_empty(finding->call)
+                                             : heap_printf("%s, device %d", or_empty(finding->call),
+                                                           finding->device);
+    if (finding->kind == KIND_MISUSE)
+        return heap_printf("%s (%s)%s", or_empty(finding->message), origin, times(finding->count));
+    if (finding->kind == KIND_OOM)
+        return heap_printf("no room for %s (%s)%s",
+                           finding->bytes
+                               ? heap_printf("%s of %s", text_size(finding->bytes), description)
+                               : description,
+                           origin, times(finding->count));
+    return heap_printf("%s (%s)",
+                       amount(finding->bytes, finding->count, finding->size, description), origin);
+}
+
+static const char *was(uint64_t count)
+{
+    return count == 1 ? "was" : "were";
+}
+
+static void write_history(const struct finding *finding, FILE *out)
+{
+    const char *noun = finding->kind == KIND_HANDLE ? "handle" : "allocation";
+    const char *verb = finding->kind == KIND_HANDLE ? "released" : "freed";
+    uint64_t gone = finding->created > finding->count ? finding->created - finding->count : 0;
+    if (gone)
+        fprintf(out, "  %s of this site's %s %s %s\n", text_number(gone),
+                text_count(finding->created, noun), was(gone), verb);
+    else if (finding->created > 1 && !finding->released)
+        fprintf(out, "  none of this site's %s was %s\n", text_count(finding->created, noun), verb);
+    if (finding->torn_down)
+        fprintf(out, "  %s went away only when the context was torn down\n",
+                text_count(finding->torn_down, noun));
+    if (finding->released)
+        fprintf(out, "  %s %s released by the program, but something else keeps %s alive\n",
+                text_count(finding->released, noun), was(finding->released),
+                finding->released == 1 ? "it" : "them");
+    if (finding->kind == KIND_OOM && finding->message)
+        fprintf(out, "  %s\n", or_empty(finding->message));
+    if (finding->kind == KIND_OOM)
+        fprintf(out, "  the process held %s at that moment\n", text_size(finding->held_bytes));
+}
+
+static const char *related_title(const struct finding *finding, const struct related *related)
+{
+    const char *what =
+        heap_printf("%s (%s)", or_empty(related->description), or_empty(related->call));
+    switch (related->role) {
+    case ROLE_HOLDER:
+        if (finding->kind == KIND_OOM)
+            return heap_printf("%s was held in %s of %s, from", text_size(related->bytes),
+                               text_count(related->count, "allocation"), what);
+        return heap_printf("kept alive by %s × %s, from", text_number(related->count), what);
+    case ROLE_RETAIN:
+        return heap_printf("retained %s at", text_count(related->count, "time"));
+    case ROLE_RELEASE:
+        return heap_printf("released %s at", text_count(related->count, "time"));
+    case ROLE_FIRST_FREE:
+        return "first freed at";
+    default:
+        return heap_printf("made by %s at", or_empty(related->call));
+    }
+}
+
+/* Where only holders keep a thing alive, its retains and releases balance and explain nothing. */
+static bool is_relevant(const struct finding *finding, enum role role)
+{
+    return finding->released < finding->count || (role != ROLE_RETAIN && role != ROLE_RELEASE);
+}
+
+static void write_related(const struct finding *finding, const struct style *style, FILE *out)
+{
+    size_t of_role = 0;
+    for (size_t i = 0; i < finding->related_count; i++) {
+        const struct related *related = finding->related[i];
+        if (!is_relevant(finding, related->role))
+            continue;
+        if (++of_role <= RELATED_PER_ROLE) {
+            fprintf(out, "  %s\n", related_title(finding, related));
+            stack_text_write(&related->stack, RELATED_LINES, style, out);
+        }
+        if (i + 1 < finding->related_count && finding->related[i + 1]->role == related->role)
+            continue;
+        if (of_role > RELATED_PER_ROLE)
+            fprintf(out, "  %sand %s, which the JSON report lists%s\n", style->faint,
+                    text_count(of_role - RELATED_PER_ROLE, "more such site"), style->plain);
+        of_role = 0;
+    }
+}
+
+void finding_text_write(const struct finding *finding, bool in_full, const struct style *style,
+                        FILE *out)
+{
+    fprintf(out, "%s%s%s:%s %s", in_full ? "\n" : "", finding->fails ? style->red : style->bold,
+            kind_name(finding->kind), style->plain, title(finding));
+    if (!in_full) {
+        fprintf(out, "%s%s\n", finding->stack.depth ? " at " : "",
+                stack_text_place(&finding->stack));
+        return;
+    }
+    fputc('\n', out);
+    write_history(finding, out);
+    stack_text_write(&finding->stack, STACK_LINES, style, out);
+    write_related(finding, style, out);
+}

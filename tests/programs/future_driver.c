@@ -1,0 +1,4 @@
+int cuMemAlloc_v9(void)
+{
+    return 42;
+}
