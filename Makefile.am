@@ -22,22 +22,23 @@ lib_libgpuleak_so_LDFLAGS = -shared -Wl,-soname,libgpuleak.so -Wl,-Bsymbolic -Wl
 	-Wl,-z,nodelete -Wl,--as-needed
 lib_libgpuleak_so_LDADD = -ldl
 lib_libgpuleak_so_SOURCES = $(shared_sources) \
-	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/memo.c \
-	src/base/memo.h src/base/slowpath.c src/base/slowpath.h src/record/writer.c \
-	src/record/writer.h src/ledger/account.c src/ledger/account.h src/ledger/ledger.c \
-	src/ledger/ledger.h src/ledger/shard.c src/ledger/shard.h src/ledger/teardown.c \
-	src/ledger/teardown.h src/stack/cpython.c src/stack/cpython.h src/stack/module.c \
-	src/stack/module.h src/stack/native.c src/stack/native.h src/stack/pyline.c \
-	src/stack/pyline.h src/stack/python.c src/stack/python.h src/stack/stack.c \
-	src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h src/recorder/doubt.c \
-	src/recorder/doubt.h src/recorder/entries.c src/recorder/entries.h src/recorder/events.c \
-	src/recorder/events.h src/recorder/launch.c src/recorder/launch.h src/recorder/misuse.c \
-	src/recorder/misuse.h src/recorder/oom.c src/recorder/oom.h src/recorder/origin.c \
-	src/recorder/origin.h src/recorder/recorder.c src/recorder/recorder.h hooks/extent.c \
+	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/loader.c \
+	src/base/loader.h src/base/memo.c src/base/memo.h src/base/slowpath.c \
+	src/base/slowpath.h src/record/writer.c src/record/writer.h src/ledger/account.c \
+	src/ledger/account.h src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c \
+	src/ledger/shard.h src/ledger/teardown.c src/ledger/teardown.h src/stack/cpython.c \
+	src/stack/cpython.h src/stack/module.c src/stack/module.h src/stack/native.c \
+	src/stack/native.h src/stack/pyline.c src/stack/pyline.h src/stack/python.c \
+	src/stack/python.h src/stack/stack.c src/stack/stack.h src/stack/unwinder.c \
+	src/stack/unwinder.h src/recorder/doubt.c src/recorder/doubt.h src/recorder/entries.c \
+	src/recorder/entries.h src/recorder/events.c src/recorder/events.h src/recorder/launch.c \
+	src/recorder/launch.h src/recorder/misuse.c src/recorder/misuse.h src/recorder/oom.c \
+	src/recorder/oom.h src/recorder/origin.c src/recorder/origin.h src/recorder/recorder.c \
+	src/recorder/recorder.h src/recorder/session.c src/recorder/session.h hooks/extent.c \
 	hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
-	hooks/route/dlsym_entry.S hooks/route/generate.h hooks/route/hook.c hooks/route/hook.h \
-	hooks/route/libc.c hooks/route/rebind.c hooks/route/rebind.h hooks/route/scope.c \
-	hooks/route/scope.h \
+	hooks/route/dlsym_entry.S hooks/route/endings.c hooks/route/generate.h \
+	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
+	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
 	hooks/cuda/abi.h hooks/cuda/arrays.c hooks/cuda/capture.c hooks/cuda/capture.h \
 	hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/external.c hooks/cuda/formats.def \
 	hooks/cuda/graphs.c hooks/cuda/handles.c hooks/cuda/hooks.h hooks/cuda/memory.c \
@@ -113,5 +114,15 @@ tests/driver/entry_points.c: tests/driver/entry_points.py $(CUDA_INCLUDE)/cudaTy
 tests/driver/libcuda.so: tests/driver/libcuda.so.1
 	$(AM_V_GEN)ln -sf libcuda.so.1 $@
 endif
+
+# The library again, with allocations that fail on request.
+check_PROGRAMS += lib/libgpuleak-faulty.so
+lib_libgpuleak_faulty_so_SOURCES = tests/programs/faults.c
+lib_libgpuleak_faulty_so_CFLAGS = $(lib_libgpuleak_so_CFLAGS)
+lib_libgpuleak_faulty_so_LDFLAGS = $(lib_libgpuleak_so_LDFLAGS) \
+	-Wl,--wrap=arena_alloc,--wrap=arena_pages,--wrap=arena_strdup \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
+lib_libgpuleak_faulty_so_LDADD = $(lib_libgpuleak_so_OBJECTS) $(lib_libgpuleak_so_LDADD)
+lib_libgpuleak_faulty_so_DEPENDENCIES = $(lib_libgpuleak_so_OBJECTS)
 
 CLEANFILES = tests/driver/entry_points.c tests/driver/libcuda.so

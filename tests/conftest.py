@@ -1,4 +1,10 @@
 import pytest
+from harness import WITH_CUDA, build
+
+
+@pytest.fixture
+def ending():
+    return build("ending.c", *WITH_CUDA)
 
 
 @pytest.fixture(autouse=True)

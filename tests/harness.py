@@ -12,8 +12,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
+# scripts/test-builds and scripts/test-aarch64 point the tests at other builds.
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
+SANITIZER_RUNTIME = os.environ.get("TEST_PRELOAD")
+COMPILER = os.environ.get("TEST_CC", "gcc")
 GPULEAK = BUILD / "bin/gpuleak"
 DRIVER = BUILD / "tests/driver"
 PROGRAMS = ROOT / "tests/programs"
@@ -36,7 +41,7 @@ LIBRARY.symlink_to(BUILD / "lib/libgpuleak.so")
 
 
 @functools.cache
-def build(source, *flags, compiler="gcc", name=None):
+def build(source, *flags, compiler=COMPILER, name=None):
     source = PROGRAMS / source
     folder = Path(_scratch.name) / hashlib.md5(repr((source, flags, compiler)).encode()).hexdigest()
     folder.mkdir(exist_ok=True)
@@ -50,12 +55,15 @@ def build(source, *flags, compiler="gcc", name=None):
 
 def environment(**extra):
     inherited = {name: value for name, value in os.environ.items() if "GPULEAK" not in name}
-    return {
+    variables = {
         **inherited,
         "LD_LIBRARY_PATH": str(DRIVER),
-        "POCL_CACHE_DIR": str(BUILD / "pocl-cache"),
+        "POCL_CACHE_DIR": str(ROOT / "build/pocl-cache"),
         **{name: str(value) for name, value in extra.items()},
     }
+    if SANITIZER_RUNTIME:
+        variables["LD_PRELOAD"] = f"{SANITIZER_RUNTIME} {variables.get('LD_PRELOAD', '')}".strip()
+    return variables
 
 
 @dataclass
@@ -145,3 +153,11 @@ def functions(stack):
 
 def python_frames(stack):
     return [frame for frame in stack if frame["language"] == "python"]
+
+
+both_ways = pytest.mark.parametrize("way", [bare, launched])
+
+OTHER_PYTHONS = {path.parts[-3]: path for path in ROOT.glob("build/pythons/*/bin/python")}
+UNKNOWN_PYTHON = OTHER_PYTHONS.pop("315", None)
+PYTHONS = {"system": PYTHON, **dict(sorted(OTHER_PYTHONS.items()))}
+each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)

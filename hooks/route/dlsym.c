@@ -14,7 +14,7 @@ struct dlsym_decision {
 
 struct dlsym_decision dlsym_decide(void *handle, const char *name, const void *caller);
 
-static struct dlsym_decision forward(void)
+static HOOK_EARLY struct dlsym_decision forward(void)
 {
     return (struct dlsym_decision){.forward = scope_next_dlsym()};
 }
@@ -51,7 +51,7 @@ static struct dlsym_decision decide_hooked(const struct hook *hook, void *handle
     return (struct dlsym_decision){.result = hook_bind(hook, scope_after_gpuleak(hook->symbol))};
 }
 
-struct dlsym_decision dlsym_decide(void *handle, const char *name, const void *caller)
+HOOK_EARLY struct dlsym_decision dlsym_decide(void *handle, const char *name, const void *caller)
 {
     const struct hook *hook = hook_find(name);
     bool opened = handle != RTLD_DEFAULT && handle != RTLD_NEXT;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/image.h"
+#include "base/loader.h"
 #include "base/status.h"
 #include "recorder/doubt.h"
 #include "route/rebind.h"
@@ -23,7 +23,7 @@ static const struct hook_api *const apis[] = {
 
 THREAD_LOCAL struct hook_flight hook_flight;
 
-static const struct hook_api *api_of(const char *symbol)
+static HOOK_EARLY const struct hook_api *api_of(const char *symbol)
 {
     for (size_t i = 0; i < sizeof apis / sizeof apis[0]; i++)
         if (symbol[0] == apis[i]->prefix[0] && symbol[1] == apis[i]->prefix[1] &&
@@ -32,7 +32,7 @@ static const struct hook_api *api_of(const char *symbol)
     return NULL;
 }
 
-const struct hook *hook_find(const char *symbol)
+HOOK_EARLY const struct hook *hook_find(const char *symbol)
 {
     const struct hook_api *api = api_of(symbol);
     for (size_t i = 0; api && i < api->count; i++)
@@ -48,7 +48,7 @@ void hook_doubt_newer(const char *call)
         "was asked for in a newer version than this gpuleak knows, so its calls were not seen");
 }
 
-void hook_check_unknown(const char *symbol)
+HOOK_EARLY void hook_check_unknown(const char *symbol)
 {
     const struct hook_api *api = api_of(symbol);
     const char *suffix = api ? strstr(symbol, "_v") : NULL;
@@ -81,7 +81,7 @@ void *hook_bind(const struct hook *hook, void *real)
             if (in_image && is_data(&image, (uintptr_t)real))
                 return real;
             if (in_image)
-                image_pin(&image);
+                loader_pin(&image);
             if (atomic_compare_exchange_strong(&hook->targets->providers[i], &provider, real))
                 provider = real;
         }
@@ -97,6 +97,7 @@ void *hook_linked(const struct hook *hook, const void *caller)
     if (hook->targets->global)
         return hook->targets->global;
     int error = errno;
+    char *pending = loader_take_error();
     struct image image;
     bool in_image = image_at(caller, &image);
     if (in_image)
@@ -115,7 +116,7 @@ void *hook_linked(const struct hook *hook, const void *caller)
         _exit(STATUS_NOT_FOUND);
     }
     void *target = hook_bind(hook, real);
-    scope_clear_error();
+    loader_put_back(pending);
     errno = error;
     return target;
 }

@@ -13,6 +13,9 @@
 #include "base/slowpath.h"
 #include "recorder/recorder.h"
 
+/* For what a sanitizer's runtime reaches, through dlsym or _init, before it is ready itself. */
+#define HOOK_EARLY __attribute__((no_sanitize_address))
+
 enum { HOOK_PROVIDERS = 12 };
 
 /* Each is set once. */

@@ -1,42 +1,12 @@
-/* The C library's functions that gpuleak stands in front of, besides dlsym. */
-#include <stdlib.h>
-#include <unistd.h>
+/* Symbols of the C library and the sanitizers that gpuleak stands in front of. */
+#include <dlfcn.h>
 
+#include "base/loader.h"
 #include "route/generate.h"
-#include "route/scope.h"
 
-static struct {
-    void (*exit_now)(int), (*quick_exit)(int);
-    void (*finalize)(void *);
-} next;
-
-/* Looked up early, because _exit is called from signal handlers and after vfork. */
-static __attribute__((constructor)) void find_next(void)
+HOOK_EXPORT char *dlerror(void)
 {
-    if (next.finalize)
-        return;
-    next.exit_now = scope_after_gpuleak("_exit");
-    next.quick_exit = scope_after_gpuleak("quick_exit");
-    next.finalize = scope_after_gpuleak("__cxa_finalize");
-}
-
-HOOK_EXPORT void _exit(int status)
-{
-    find_next();
-    next.exit_now(recorder_cut_short(status));
-    __builtin_unreachable();
-}
-
-HOOK_EXPORT void _Exit(int status)
-{
-    _exit(status);
-}
-
-HOOK_EXPORT void quick_exit(int status)
-{
-    find_next();
-    next.quick_exit(recorder_cut_short(status));
-    __builtin_unreachable();
+    return loader_error();
 }
 
 /* Exported only to be bound to; see rebind.c. */
@@ -44,6 +14,17 @@ HOOK_EXPORT void finalize_library(void *library) __asm__("__cxa_finalize");
 
 void finalize_library(void *library)
 {
-    find_next();
-    next.finalize(library);
+    static void (*_Atomic next)(void *);
+    if (!next)
+        next = image_next("__cxa_finalize");
+    next(library);
+}
+
+/* AddressSanitizer refuses to start behind a preload, lest that replace malloc. gpuleak does not.
+ */
+HOOK_EXPORT const char *sanitizer_defaults(void) __asm__("__asan_default_options");
+
+HOOK_EARLY const char *sanitizer_defaults(void)
+{
+    return "verify_asan_link_order=0";
 }

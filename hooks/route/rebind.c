@@ -51,6 +51,14 @@ static void *target_of(const struct image *image, const struct import *import,
                                                                                   : hook->exported;
 }
 
+/* The C library's functions that an RTLD_DEEPBIND library, too, must reach through gpuleak. */
+static bool stands_in_for(const char *name)
+{
+    if (name[0] == 'd' && name[1] == 'l')
+        return strcmp(name, "dlsym") == 0 || strcmp(name, "dlerror") == 0;
+    return name[0] == '_' && name[1] == 'e' && strcmp(name, "_exit") == 0;
+}
+
 static void rebind_import(const struct image *image, const struct import *import, void *data)
 {
     struct pass *pass = data;
@@ -61,7 +69,7 @@ static void rebind_import(const struct image *image, const struct import *import
         import_redirect(image, import->slot, target_of(image, import, hook, pass));
     } else if (import->symbol->st_shndx != SHN_UNDEF) {
         return;
-    } else if (name[0] != 'd' || strcmp(name, "dlsym") != 0) {
+    } else if (!stands_in_for(name)) {
         hook_check_unknown(name);
     } else if (!image_is_own((uintptr_t)*import->slot)) {
         import_redirect(image, import->slot, scope_global(name, true));
@@ -78,12 +86,17 @@ void rebind_image(const struct image *image)
         scope_clear_error();
 }
 
+void __asan_init(void);
+
 /* The C runtime's _init calls this profiling hook, if it exists, before a library's constructors.
  */
 HOOK_EXPORT void on_library_start(void) __asm__("__gmon_start__");
 
-void on_library_start(void)
+HOOK_EARLY void on_library_start(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    __asan_init();
+#endif
     int error = errno;
     struct image image;
     image_note_loads();

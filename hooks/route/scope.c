@@ -7,6 +7,8 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "recorder/doubt.h"
+#include "route/hook.h"
 
 #if defined(__x86_64__)
 #define FIRST_GLIBC_VERSION "GLIBC_2.2.5"
@@ -14,7 +16,7 @@
 #define FIRST_GLIBC_VERSION "GLIBC_2.17"
 #endif
 
-static dlsym_fn *libc_dlsym(void)
+HOOK_EARLY static dlsym_fn *libc_dlsym(void)
 {
     static dlsym_fn *_Atomic function;
     if (!function)
@@ -22,14 +24,14 @@ static dlsym_fn *libc_dlsym(void)
     return function;
 }
 
-void *scope_after_gpuleak(const char *name)
+HOOK_EARLY void *scope_after_gpuleak(const char *name)
 {
     /* dlsym goes by its return address, so this must not become a tail call. */
     void *volatile found = libc_dlsym()(RTLD_NEXT, name);
     return found;
 }
 
-dlsym_fn *scope_next_dlsym(void)
+HOOK_EARLY dlsym_fn *scope_next_dlsym(void)
 {
     static dlsym_fn *_Atomic function;
     if (!function)
@@ -169,9 +171,10 @@ static void answer(const struct image *images, size_t count, void *data)
         return;
     }
     struct view *view = &query->view;
-    *view = (struct view){images, count, arena_pages(count * sizeof *images), 0};
+    static struct image listed[IMAGE_MAX];
+    *view = (struct view){images, count, listed, 0};
     const struct image *image = find_in(images, count, query->image->start);
-    if (!view->listed || !image)
+    if (!image)
         return;
     if (query->question == ASK_NEXT) {
         search_next(query, image);
@@ -180,21 +183,20 @@ static void answer(const struct image *images, size_t count, void *data)
     list_needed(view, query->question == ASK_LOCAL ? root_of(view, image) : image);
     if (query->question == ASK_LOCAL)
         search_listed(query, NULL);
+    else if ((query->found = arena_pages(view->listed_count * sizeof *listed)))
+        memcpy(query->found, listed, view->listed_count * sizeof *listed);
 }
 
-static void *ask(struct query *query, void (*visit_listed)(const struct image *))
+static void *ask(struct query *query)
 {
-    image_with_all(answer, query);
-    for (size_t i = 0; visit_listed && i < query->view.listed_count; i++)
-        visit_listed(&query->view.listed[i]);
-    if (query->view.listed)
-        munmap(query->view.listed, query->view.count * sizeof *query->view.listed);
+    if (!image_with_all(answer, query))
+        doubt_raise("the process", "has more libraries than gpuleak can follow");
     return query->found;
 }
 
 void *scope_global(const char *name, bool with_gpuleak)
 {
-    void *found = ask(&(struct query){.question = ASK_EARLIER, .name = name}, NULL);
+    void *found = ask(&(struct query){.question = ASK_EARLIER, .name = name});
     struct image own;
     if (!found && with_gpuleak && image_at((void *)scope_global, &own))
         found = image_address(&own, name);
@@ -203,7 +205,7 @@ void *scope_global(const char *name, bool with_gpuleak)
 
 void *scope_local(const struct image *image, const char *name)
 {
-    return ask(&(struct query){.question = ASK_LOCAL, .image = image, .name = name}, NULL);
+    return ask(&(struct query){.question = ASK_LOCAL, .image = image, .name = name});
 }
 
 void *scope_default(const struct image *image, const char *name, bool deep)
@@ -218,12 +220,17 @@ void *scope_next(const struct image *image, const char *name, bool *sees_gpuleak
 {
     struct query query = {
         .question = ASK_NEXT, .image = image, .name = name, .global = scope_after_gpuleak(name)};
-    void *found = ask(&query, NULL);
+    void *found = ask(&query);
     *sees_gpuleak = query.sees_gpuleak;
     return found;
 }
 
 void scope_each_needed(const struct image *image, void (*visit)(const struct image *))
 {
-    ask(&(struct query){.question = ASK_NEEDED, .image = image}, visit);
+    struct query query = {.question = ASK_NEEDED, .image = image};
+    struct image *needed = ask(&query);
+    for (size_t i = 0; needed && i < query.view.listed_count; i++)
+        visit(&needed[i]);
+    if (needed)
+        munmap(needed, query.view.listed_count * sizeof *needed);
 }

@@ -3,13 +3,16 @@
 #include "analysis/incidents.h"
 #include "base/text.h"
 
-static struct process describe_process(const struct record_copy *record, enum ending otherwise)
+static struct process describe_process(const struct record_copy *record)
 {
     const struct record_header *header = record->header;
-    struct process process = {
-        .pid = header->pid, .host = symbols_text(record, header->host), .ended = otherwise};
+    struct process process = {.pid = header->pid,
+                              .host = symbols_text(record, header->host),
+                              .ended = ENDED_SIGNAL /* every other ending leaves a mark */};
     if (header->ending != RECORD_NOT_ENDED)
         process.ended = ENDED_EXIT;
+    else if (header->execs)
+        process.ended = ENDED_EXEC;
     else if (record->in_use)
         process.ended = ENDED_RUNNING;
 
@@ -44,11 +47,10 @@ static void add_notes(struct findings *findings, const struct record_copy *recor
                              : findings_add_remark)(findings, record_text(record, note->text));
 }
 
-void process_analyse(struct findings *findings, const struct record_copy *record,
-                     enum ending otherwise)
+void process_analyse(struct findings *findings, const struct record_copy *record)
 {
     struct symbols symbols = {.record = record};
-    HEAP_APPEND(findings->processes, findings->process_count, describe_process(record, otherwise));
+    HEAP_APPEND(findings->processes, findings->process_count, describe_process(record));
     add_notes(findings, record);
     sites_analyse(findings, &symbols);
     incidents_analyse(findings, &symbols);

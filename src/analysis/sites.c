@@ -74,7 +74,8 @@ static struct finding *add_site(struct findings *findings, struct symbols *symbo
 static bool reports_alive(const struct record_copy *record, const struct record_site *site)
 {
     return alive(site) && (site->is_memory || record->header->ending == RECORD_EXITED ||
-                           (record->in_use && record->header->ending == RECORD_NOT_ENDED));
+                           (record->in_use && record->header->ending == RECORD_NOT_ENDED &&
+                            !record->header->execs));
 }
 
 static size_t index_of(const struct record_copy *record, const void *entry)

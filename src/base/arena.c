@@ -2,8 +2,17 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define ARENA_SANITIZED
+#endif
 
 enum { CHUNK_SIZE = 1 << 20, LARGE_BLOCK = 64 << 10, ALIGNMENT = 16 };
 
@@ -14,16 +23,41 @@ struct chunk {
 
 static struct chunk *_Atomic current;
 
+static atomic_bool failed;
+static _Atomic uint32_t *_Atomic failure_flags;
+static _Atomic uint32_t failure_flag;
+
+static void report_failure(void)
+{
+    _Atomic uint32_t *flags = failure_flags;
+    if (failed && flags)
+        *flags |= failure_flag;
+}
+
+void arena_report_failures(_Atomic uint32_t *flags, uint32_t flag)
+{
+    failure_flag = flag;
+    failure_flags = flags;
+    report_failure();
+}
+
 void *arena_pages(size_t size)
 {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
+    if (pages != MAP_FAILED)
+        return pages;
+    failed = true;
+    report_failure();
+    return NULL;
 }
 
 void *arena_alloc(size_t size)
 {
     if (size >= LARGE_BLOCK)
         return arena_pages(size);
+#ifdef ARENA_SANITIZED
+    return calloc(1, size); /* so that each block has guard zones */
+#endif
     size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
     for (;;) {
         struct chunk *chunk = current;

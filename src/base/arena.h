@@ -2,6 +2,10 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
+
+/* Has *flags |= flag done at every failure, and at once if there was one. NULL stops that. */
+void arena_report_failures(_Atomic uint32_t *flags, uint32_t flag);
 
 /* Zeroed, 16-byte aligned; NULL when the system refuses. Takes no lock. */
 void *arena_alloc(size_t size);

@@ -1,16 +1,44 @@
 #include "base/image.h"
 
-#include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#include "base/arena.h"
+#include <time.h>
 
 /* The linker's marks around this library. */
 extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char own_end[] __asm__("_end") __attribute__((visibility("hidden")));
 
 atomic_ullong image_generation;
+
+/* glibc does not reset the lock of dl_iterate_phdr in a forked child, so a fork waits for us. */
+static pthread_rwlock_t fork_guard = PTHREAD_RWLOCK_INITIALIZER;
+static bool fork_guard_held;
+
+static int iterate(int (*callback)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+    bool guarded = pthread_rwlock_rdlock(&fork_guard) == 0;
+    int result = dl_iterate_phdr(callback, data);
+    if (guarded)
+        pthread_rwlock_unlock(&fork_guard);
+    return result;
+}
+
+void image_before_fork(void)
+{
+    /* Bounded, as a reader may be waiting for a callback of the program's that waits for us. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    fork_guard_held = pthread_rwlock_timedwrlock(&fork_guard, &deadline) == 0;
+}
+
+void image_after_fork(bool in_child)
+{
+    if (in_child)
+        fork_guard = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+    else if (fork_guard_held)
+        pthread_rwlock_unlock(&fork_guard);
+}
 
 static int note_loads(struct dl_phdr_info *info, size_t size, void *data)
 {
@@ -20,7 +48,7 @@ static int note_loads(struct dl_phdr_info *info, size_t size, void *data)
 
 void image_note_loads(void)
 {
-    dl_iterate_phdr(note_loads, NULL);
+    iterate(note_loads, NULL);
 }
 
 bool image_is_own(uintptr_t address)
@@ -128,6 +156,7 @@ void *image_address(const struct image *image, const char *name)
 struct search {
     const void *wanted;
     struct image *found;
+    bool only_after_own;
 };
 
 static int match_address(struct dl_phdr_info *info, size_t size, void *data)
@@ -142,34 +171,47 @@ static int match_address(struct dl_phdr_info *info, size_t size, void *data)
 
 bool image_at(const void *address, struct image *image)
 {
-    return dl_iterate_phdr(match_address, &(struct search){address, image});
+    return iterate(match_address, &(struct search){address, image});
 }
 
 static int match_definition(struct dl_phdr_info *info, size_t size, void *data)
 {
     struct search *search = data;
     *search->found = describe(info);
-    return !image_is_own(search->found->start) && image_symbol(search->found, search->wanted);
+    if (image_is_own(search->found->start)) {
+        search->only_after_own = false;
+        return 0;
+    }
+    return !search->only_after_own && image_symbol(search->found, search->wanted);
 }
 
 bool image_defining(const char *name, struct image *image)
 {
-    return dl_iterate_phdr(match_definition, &(struct search){name, image});
+    return iterate(match_definition, &(struct search){name, image});
+}
+
+void *image_next(const char *name)
+{
+    struct image image;
+    return iterate(match_definition, &(struct search){name, &image, true})
+               ? image_address(&image, name)
+               : NULL;
 }
 
 struct listing {
     void (*visit)(const struct image *images, size_t count, void *data);
     void *data;
-    struct image *images;
     size_t count;
 };
+
+static struct image all[IMAGE_MAX]; /* guarded by the loader's list lock */
 
 static int append(struct dl_phdr_info *info, size_t size, void *data)
 {
     struct listing *listing = data;
-    if (listing->images)
-        listing->images[listing->count] = describe(info);
-    listing->count++;
+    if (listing->count == IMAGE_MAX)
+        return 1;
+    all[listing->count++] = describe(info);
     return 0;
 }
 
@@ -177,25 +219,12 @@ static int append(struct dl_phdr_info *info, size_t size, void *data)
 static int list_and_visit(struct dl_phdr_info *info, size_t size, void *data)
 {
     struct listing *listing = data;
-    dl_iterate_phdr(append, listing);
-    size_t bytes = listing->count * sizeof *listing->images;
-    listing->images = arena_pages(bytes);
-    if (listing->images) {
-        listing->count = 0;
-        dl_iterate_phdr(append, listing);
-        listing->visit(listing->images, listing->count, listing->data);
-        munmap(listing->images, bytes);
-    }
-    return 1;
+    bool too_many = dl_iterate_phdr(append, listing);
+    listing->visit(all, listing->count, listing->data);
+    return too_many ? -1 : 1;
 }
 
-void image_with_all(void (*visit)(const struct image *images, size_t count, void *data), void *data)
+bool image_with_all(void (*visit)(const struct image *images, size_t count, void *data), void *data)
 {
-    dl_iterate_phdr(list_and_visit, &(struct listing){.visit = visit, .data = data});
-}
-
-void image_pin(const struct image *image)
-{
-    if (image->path[0])
-        dlopen(image->path, RTLD_LAZY | RTLD_NOLOAD);
+    return iterate(list_and_visit, &(struct listing){.visit = visit, .data = data}) > 0;
 }

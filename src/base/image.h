@@ -33,9 +33,14 @@ bool image_at(const void *address, struct image *image);
 /* The first image in load order, other than gpuleak's own, that defines name. */
 bool image_defining(const char *name, struct image *image);
 
-/* Calls visit once with all images in load order. None is unloaded meanwhile, so visit may not
- * take a lock or call the loader. */
-void image_with_all(void (*visit)(const struct image *images, size_t count, void *data),
+/* The first definition in an image that was loaded after gpuleak's own, or NULL. */
+void *image_next(const char *name);
+
+enum { IMAGE_MAX = 8192 };
+
+/* Calls visit once with all images in load order, or returns false if that left some out. None is
+ * unloaded and no other visit runs meanwhile, so visit may not take a lock or call the loader. */
+bool image_with_all(void (*visit)(const struct image *images, size_t count, void *data),
                     void *data);
 
 /* Whether address lies in gpuleak's own image. */
@@ -52,5 +57,6 @@ const void *image_table(const struct image *image, ElfW(Sxword) tag);
 const ElfW(Sym) * image_symbol(const struct image *image, const char *name);
 void *image_address(const struct image *image, const char *name);
 
-/* Keeps the image loaded for good. Calls dlopen. */
-void image_pin(const struct image *image);
+/* Around a fork, with the slow-path lock held. */
+void image_before_fork(void);
+void image_after_fork(bool in_child);

@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/status.h"
@@ -19,6 +21,7 @@ struct run {
     struct destination destination;
     sigset_t awaited;
     int status; /* the command's, as from wait */
+    bool command_ended;
     atomic_bool over;
 };
 
@@ -35,21 +38,53 @@ static bool is_over(void *data)
     return ((struct run *)data)->over;
 }
 
-/* Passes signals on until the command ends. It takes no memory, as the main thread forks. */
+static void pass_on(const struct run *run, const siginfo_t *info)
+{
+    int number = info->si_signo;
+    /* A terminal signals the whole group, so the command has those already. */
+    bool from_terminal =
+        info->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
+    if (number == run->tree.control->signal)
+        control_request(run->tree.control, false);
+    else if (number != SIGCHLD && !from_terminal && !run->command_ended)
+        kill(run->tree.root.pid, number);
+}
+
+/* Collects every child that has ended, orphans included. False once there are none left. */
+static bool reap(struct run *run)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == run->tree.root.pid && !run->command_ended) {
+            run->status = status;
+            run->command_ended = true;
+        }
+    }
+    return pid == 0;
+}
+
+static int64_t milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Passes signals on until the command has ended, and gives what it left in the background a moment
+ * to finish. It takes no memory, as the main thread forks. */
 static void *attend(void *data)
 {
+    enum { PATIENCE_MS = 3000, PAUSE_NS = 20000000 };
     struct run *run = data;
-    while (waitpid(run->tree.root.pid, &run->status, WNOHANG) == 0) {
-        siginfo_t info;
-        int number = sigwaitinfo(&run->awaited, &info);
-        /* A terminal signals the whole group, so the command has those already. */
-        bool from_terminal = info.si_code == SI_KERNEL &&
-                             (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
-        if (number > 0 && number == run->tree.control->signal)
-            control_request(run->tree.control, false);
-        else if (number > 0 && number != SIGCHLD && !from_terminal)
-            kill(run->tree.root.pid, number);
-    }
+    siginfo_t info;
+    while (reap(run) && !run->command_ended)
+        if (sigwaitinfo(&run->awaited, &info) > 0)
+            pass_on(run, &info);
+    for (int64_t end = milliseconds() + PATIENCE_MS;
+         (run->tree.has_stragglers = reap(run)) && milliseconds() < end;)
+        if (sigtimedwait(&run->awaited, &info, &(struct timespec){0, PAUSE_NS}) > 0)
+            pass_on(run, &info);
     run->over = true;
     control_ring(run->tree.control);
     return NULL;
@@ -70,6 +105,8 @@ static pid_t start(struct run *run, char **words)
     sigprocmask(SIG_BLOCK, &run->awaited, &inherited);
     sighandler_t on_child =
         signal(SIGCHLD, SIG_DFL); /* if ignored, there is no status to wait for */
+
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* to know when the whole tree has ended */
 
     int failure[2], error = 0;
     pid_t pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
@@ -111,9 +148,9 @@ static int supervise(struct run *run, pid_t pid, char **words)
     } else {
         attend(run);
     }
-    run->tree.control->watched = false;
+
     root->ended = WIFSIGNALED(run->status) ? ENDED_SIGNAL : ENDED_EXIT;
-    tree_settle(&run->tree);
+    tree_seal(&run->tree);
     int verdict = serve_report(report, run);
     if (WIFSIGNALED(run->status))
         return STATUS_SIGNAL_BASE + WTERMSIG(run->status);

@@ -13,13 +13,13 @@
 #include "base/text.h"
 #include "report/json.h"
 
-const char *sources_add_record(struct findings *findings, int descriptor, enum ending otherwise)
+const char *sources_add_record(struct findings *findings, int descriptor)
 {
     struct record_copy record;
     const char *problem = record_read(descriptor, &record);
     if (problem)
         return problem;
-    process_analyse(findings, &record, otherwise);
+    process_analyse(findings, &record);
     record_release(&record);
     return NULL;
 }
@@ -68,8 +68,8 @@ static const char *add_file(struct findings *findings, const char *path)
     const char *problem = NULL;
     bool is_record = record_recognise(fileno(in)) || fnmatch("*" RECORD_SUFFIX, path, 0) == 0;
     if (is_new(&file))
-        problem = is_record ? sources_add_record(findings, fileno(in), ENDED_UNKNOWN)
-                            : json_report_read(findings, in);
+        problem =
+            is_record ? sources_add_record(findings, fileno(in)) : json_report_read(findings, in);
     fclose(in);
     return named(path, problem);
 }
@@ -137,4 +137,11 @@ struct process sources_describe_process(int pid, enum ending ended)
     if (in)
         fclose(in);
     return process;
+}
+
+const char *sources_no_record(const char *cause)
+{
+    return heap_printf("no record could be made in %s; TMPDIR or --record-dir must name a writable "
+                       "folder with room",
+                       cause);
 }

@@ -3,8 +3,7 @@
 
 #include "analysis/findings.h"
 
-/* See process_analyse for `otherwise`. */
-const char *sources_add_record(struct findings *findings, int descriptor, enum ending otherwise);
+const char *sources_add_record(struct findings *findings, int descriptor);
 
 /* A record, a JSON report, a folder of them, or the pid of a running process. What is wrong comes
  * with the name of the file. */
@@ -15,3 +14,6 @@ const char **sources_list(const char *folder, const char *pattern);
 
 /* The pid and command of a process that has no record, from /proc. */
 struct process sources_describe_process(int pid, enum ending ended);
+
+/* The message for a run without a record; cause names the folder and the error. */
+const char *sources_no_record(const char *cause);

@@ -10,7 +10,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/sources.h"
-#include "record/reader.h"
 
 static const char *find_library(void)
 {
@@ -70,41 +69,41 @@ bool tree_open(struct tree *tree, const struct options *options)
     *tree = (struct tree){.folder = folder, .temporary = !error && !options->record_dir};
     if (!error)
         error = make_control(tree);
-    if (error)
-        text_complain(
-            "cannot make records in %s: %s; TMPDIR or --record-dir must name a folder with room",
-            folder, strerror(-error));
-    if (error || !set_environment(tree)) {
+    if (error) {
+        /* The command still runs, but without the library. */
+        static struct control unshared;
+        tree->control = &unshared;
+        tree->failure = sources_no_record(heap_printf("%s: %s", folder, strerror(-error)));
+    } else if (!set_environment(tree)) {
         tree_close(tree);
         return false;
     }
     tree->control->signal = options->signal;
-    tree->control->watched = true;
+    control_take_watch(tree->control);
     return true;
 }
 
 static const char **files_of(const struct tree *tree, const char *ending)
 {
-    return sources_list(tree->folder, heap_printf("%s.*%s", path_base(tree->prefix), ending));
+    static const char *none[] = {NULL};
+    return !tree->prefix
+               ? none
+               : sources_list(tree->folder, heap_printf("%s.*%s", path_base(tree->prefix), ending));
 }
 
-void tree_settle(const struct tree *tree)
+void tree_seal(const struct tree *tree)
 {
-    enum { PAUSE_MS = 5, PATIENCE_MS = 1000 };
-    int waited = 0;
-    for (const char **path = files_of(tree, RECORD_SUFFIX); *path; path++) {
-        int descriptor = open(*path, O_RDONLY | O_CLOEXEC);
-        for (; waited < PATIENCE_MS && record_in_use(descriptor); waited += PAUSE_MS)
-            usleep(PAUSE_MS * 1000);
-        close(descriptor);
-    }
+    if (tree->control->watched)
+        control_resign(tree->control);
+    if (tree->prefix)
+        unlink(heap_printf("%s" CONTROL_SUFFIX, tree->prefix));
 }
 
 static void add_record(const struct tree *tree, struct findings *findings, const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     const char *problem =
-        descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor, ENDED_UNKNOWN);
+        descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor);
     close(descriptor);
     if (problem) {
         findings_add_unchecked(findings,
@@ -112,9 +111,10 @@ static void add_record(const struct tree *tree, struct findings *findings, const
         return;
     }
     struct process *process = &findings->processes[findings->process_count - 1];
-    if (process->pid == tree->root.pid && process->ended == ENDED_UNKNOWN &&
-        tree->root.ended == ENDED_SIGNAL)
-        process->ended = ENDED_SIGNAL;
+    /* The command left no mark, yet was not killed: it ended by a bare system call. */
+    if (process->pid == tree->root.pid && process->ended == ENDED_SIGNAL &&
+        tree->root.ended == ENDED_EXIT)
+        process->ended = ENDED_UNKNOWN;
 }
 
 void tree_analyse(const struct tree *tree, struct findings *findings)
@@ -123,7 +123,13 @@ void tree_analyse(const struct tree *tree, struct findings *findings)
     for (const char **path = records; *path; path++)
         add_record(tree, findings, *path);
 
-    if (tree->control->unrecorded)
+    if (tree->has_stragglers)
+        findings_add_remark(
+            findings,
+            "some of the command's processes still run; what they do from now on is not checked");
+    if (tree->failure)
+        findings_add_unchecked(findings, tree->failure);
+    else if (tree->control->unrecorded)
         findings_add_unchecked(
             findings, heap_printf("%s could not make a record in %s: %s",
                                   text_count(tree->control->unrecorded, "process"), tree->folder,
@@ -138,10 +144,9 @@ void tree_analyse(const struct tree *tree, struct findings *findings)
 
 void tree_close(const struct tree *tree)
 {
-    if (tree->prefix)
-        for (const char **path = files_of(tree, ""); *path; path++)
-            if (tree->temporary || strcmp(strrchr(*path, '.'), RECORD_SUFFIX) != 0)
-                unlink(*path);
+    for (const char **path = files_of(tree, ""); *path; path++)
+        if (tree->temporary || strcmp(strrchr(*path, '.'), RECORD_SUFFIX) != 0)
+            unlink(*path);
     if (tree->temporary)
         rmdir(tree->folder);
 }

@@ -5,7 +5,8 @@
 
 struct tree {
     const char *folder, *prefix; /* every file's path starts with the prefix */
-    bool temporary;
+    bool temporary, has_stragglers;
+    const char *failure; /* why nothing can be recorded */
     struct control *control;
     struct process root; /* the command itself */
 };
@@ -13,8 +14,8 @@ struct tree {
 /* Makes the files and sets the environment for the command. False after saying why not. */
 bool tree_open(struct tree *tree, const struct options *options);
 
-/* Gives processes that outlive the command a moment to finish. */
-void tree_settle(const struct tree *tree);
+/* Takes no more processes or requests. A later one reports for itself. */
+void tree_seal(const struct tree *tree);
 
 void tree_analyse(const struct tree *tree, struct findings *findings);
 

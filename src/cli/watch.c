@@ -76,7 +76,7 @@ static int report(void *data)
 {
     struct watch *watch = data;
     struct findings findings = {0};
-    const char *problem = sources_add_record(&findings, watch->descriptor, ENDED_UNKNOWN);
+    const char *problem = sources_add_record(&findings, watch->descriptor);
     if (problem) {
         text_complain("no verdict: %s: %s", watch->path, problem);
         return STATUS_NO_VERDICT;
@@ -146,10 +146,7 @@ static int report_unrecorded(struct destination *destination, const char *pid, c
     destination->began = era_start(destination->pid);
     HEAP_APPEND(findings.processes, findings.process_count,
                 sources_describe_process(destination->pid, ENDED_EXIT));
-    findings_add_unchecked(
-        &findings, heap_printf("no record could be made in %s; TMPDIR or GPULEAK_RECORD_DIR must "
-                               "name a folder with room",
-                               cause));
+    findings_add_unchecked(&findings, sources_no_record(cause));
     return output_deliver(destination, &findings);
 }
 

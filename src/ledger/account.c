@@ -36,11 +36,6 @@ struct record_site *account_site(record_ref site)
     return entry_at(site);
 }
 
-void account_out_of_memory(void)
-{
-    totals->gaps |= RECORD_GAP_NO_MEMORY;
-}
-
 static size_t capacity_of(const struct tally *tally)
 {
     return tally ? (size_t)4 << tally->size_class : 0;
@@ -105,8 +100,7 @@ void account_reference(struct shard *shard, struct resource *resource, enum reco
 {
     record_ref link = find_link(resource->site, role, stack);
     struct share *share = link ? share_of(shard, resource, link) : NULL;
-    if (link && !share)
-        account_out_of_memory();
+
     if (!share || share->count == UINT32_MAX)
         return;
     share->count++;

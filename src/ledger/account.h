@@ -8,7 +8,6 @@
 
 void account_start(struct record_header *header, ledger_link_fn *link);
 struct record_site *account_site(record_ref site);
-void account_out_of_memory(void);
 
 void account_created(const struct resource *resource);
 void account_freed(struct shard *shard, struct resource *resource);

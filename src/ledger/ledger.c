@@ -95,10 +95,8 @@ static void enter(struct shard *shard, struct resource *dead,
                   const struct ledger_creation *creation, struct resource *held)
 {
     struct resource *resource = dead ? dead : shard_new(shard);
-    if (!resource) {
-        account_out_of_memory();
+    if (!resource)
         return;
-    }
     *resource = (struct resource){.hh = resource->hh,
                                   .grave = resource->grave,
                                   .listed = dead != NULL,
@@ -112,8 +110,8 @@ static void enter(struct shard *shard, struct resource *dead,
                                   .holds_another = held != NULL};
     if (held)
         resource->held = held;
-    if (!dead && !shard_list(shard, resource))
-        account_out_of_memory();
+    if (!dead)
+        shard_list(shard, resource);
     account_created(resource);
 }
 

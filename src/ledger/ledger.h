@@ -3,7 +3,8 @@
  * into changes of the record's counters.
  *
  * Every function may be called from any thread, but not from a signal handler that interrupted
- * one. None returns with a lock held. Its locks come before the slow-path lock.
+ * one. None returns with a lock held. Its locks come before the slow-path lock. Memory comes from
+ * the arena, which reports its own failures.
  */
 #pragma once
 

@@ -47,17 +47,16 @@ static bool insert(struct resource **table, struct resource *resource)
     return resource->hh.tbl != NULL;
 }
 
-bool shard_list(struct shard *shard, struct resource *resource)
+void shard_list(struct shard *shard, struct resource *resource)
 {
     struct resource **table = &shard->tables[resource->space];
     if (!*table) {
         /* uthash frees a table that becomes empty, so each keeps an entry for the handle 0. */
         struct resource *anchor = arena_alloc(sizeof *anchor);
         if (!anchor || !insert(table, anchor))
-            return false;
+            return;
     }
     resource->listed = insert(table, resource);
-    return resource->listed;
 }
 
 void shard_unlist(struct shard *shard, struct resource *resource)

@@ -75,8 +75,8 @@ void shard_recycle(struct shard *shard, struct resource *resource);
 
 struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle);
 
-/* Lists the resource under its space and handle. False when out of memory. */
-bool shard_list(struct shard *shard, struct resource *resource);
+/* Lists the resource under its space and handle. It stays unlisted if memory is short. */
+void shard_list(struct shard *shard, struct resource *resource);
 void shard_unlist(struct shard *shard, struct resource *resource);
 
 /* Keeps a resource that has ended listed, until SHARD_GRAVES later ones have. */

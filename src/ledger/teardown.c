@@ -12,8 +12,7 @@ bool teardown_take(struct shard *shard, struct resource *resource)
     resource->earlier = shard_find(shard, resource->space, resource->handle);
     if (resource->earlier)
         shard_unlist(shard, resource->earlier);
-    if (!shard_list(shard, resource))
-        account_out_of_memory();
+    shard_list(shard, resource);
     return true;
 }
 
@@ -24,8 +23,8 @@ bool teardown_free_late(struct shard *shard, struct ledger_key key, unsigned fam
         return false;
     account_freed_late(orphan);
     shard_unlist(shard, orphan);
-    if (orphan->earlier && !shard_list(shard, orphan->earlier))
-        account_out_of_memory();
+    if (orphan->earlier)
+        shard_list(shard, orphan->earlier);
     shard_recycle(shard, orphan);
     return true;
 }

@@ -59,11 +59,23 @@ void control_resign(struct control *control)
     pthread_mutex_unlock(&control->watcher);
 }
 
+/* Whoever gets the mutex has seen the watcher go, and tells everyone else. */
+static bool note_departure(struct control *control, int lock_result)
+{
+    if (lock_result != EBUSY)
+        control->watched = false;
+    if (lock_result == 0 || lock_result == EOWNERDEAD)
+        pthread_mutex_unlock(&control->watcher);
+    return lock_result != EBUSY;
+}
+
+bool control_is_watched(struct control *control)
+{
+    return control->watched && !note_departure(control, pthread_mutex_trylock(&control->watcher));
+}
+
 void control_await_watcher(struct control *control)
 {
-    if (!control->watched)
-        return;
-    int error = pthread_mutex_lock(&control->watcher);
-    if (error == 0 || error == EOWNERDEAD)
-        pthread_mutex_unlock(&control->watcher);
+    if (control->watched)
+        note_departure(control, pthread_mutex_lock(&control->watcher));
 }

@@ -45,5 +45,8 @@ void control_answer(struct control *control, uint32_t request);
 bool control_take_watch(struct control *control);
 void control_resign(struct control *control);
 
+/* Whether a watcher is on duty and alive. Safe in a signal handler. */
+bool control_is_watched(struct control *control);
+
 /* The process's side: returns when the watcher, if any, has resigned or died. */
 void control_await_watcher(struct control *control);

@@ -48,9 +48,10 @@ struct record_header {
     _Atomic uint32_t ending;
     _Atomic uint32_t gaps;
     record_ref host, directory;
-    record_ref command; /* a text that holds each argument with its terminator */
-    uint32_t temporary; /* the record and its folder go once it is reported */
-    uint32_t reserved[5];
+    record_ref command;     /* a text that holds each argument with its terminator */
+    uint32_t temporary;     /* the record and its folder go once it is reported */
+    _Atomic uint32_t execs; /* begun and not failed */
+    uint32_t reserved[4];
     alignas(64) _Atomic uint64_t held_bytes;
     alignas(64) _Atomic uint64_t peak_bytes;
     alignas(64) struct control control;

@@ -9,8 +9,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/memo.h"
 #include "base/slowpath.h"
 
@@ -18,14 +20,15 @@ enum { FIRST_SIZE = 64 << 10, CACHE_LINE = 64 };
 
 struct record_header *record;
 static char path[PATH_MAX];
-static size_t file_size;
+static size_t file_size, mapped_size;
+static struct stat created;
 static struct memo interned; /* by hash of the content, and rank among equal hashes */
 
 /* Blocks are claimed up front because a mapped write to a full disk is a SIGBUS. */
 static int extend(int descriptor, size_t size)
 {
     struct rlimit limit; /* passing it would send the program a SIGXFSZ */
-    if (size > RECORD_MAX_SIZE || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur))
+    if (size > mapped_size || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur))
         return -EFBIG;
     int error = posix_fallocate(descriptor, (off_t)file_size, (off_t)(size - file_size));
     if (!error)
@@ -35,11 +38,11 @@ static int extend(int descriptor, size_t size)
 
 static int map(int descriptor)
 {
-    void *mapping = mmap(NULL, RECORD_MAX_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *mapping = mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (mapping == MAP_FAILED)
         return -errno;
     /* Only this mapping keeps the lock, so it drops at exec or death and at no other time. */
-    madvise(mapping, RECORD_MAX_SIZE, MADV_DONTFORK);
+    madvise(mapping, mapped_size, MADV_DONTFORK);
     fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1});
     record = mapping;
     record->version = RECORD_VERSION;
@@ -49,19 +52,42 @@ static int map(int descriptor)
     return 0;
 }
 
+/* Takes no more than a small share of a limited address space. */
+static size_t size_to_map(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    size_t size = RECORD_MAX_SIZE;
+    while (size > FIRST_SIZE && size > limit.rlim_cur / 64)
+        size /= 2;
+    return size;
+}
+
 int record_create(const char *prefix)
 {
-    if (snprintf(path, sizeof path, "%s.%d.XXXXXX" RECORD_SUFFIX, prefix, getpid()) >= PATH_MAX)
+    /* It gets its real name once it has a header, so that no reader finds it empty. */
+    static char unfinished[PATH_MAX];
+    int length = snprintf(unfinished, sizeof unfinished, "%s.%d.XXXXXX", prefix, getpid());
+    if (length + sizeof RECORD_SUFFIX > PATH_MAX)
         return -ENAMETOOLONG;
-    int descriptor = mkostemps(path, sizeof RECORD_SUFFIX - 1, O_CLOEXEC);
+    int descriptor = mkostemp(unfinished, O_CLOEXEC);
     if (descriptor < 0)
         return -errno;
+    memcpy(mempcpy(path, unfinished, (size_t)length), RECORD_SUFFIX, sizeof RECORD_SUFFIX);
     file_size = 0;
-    int error = extend(descriptor, FIRST_SIZE);
+    mapped_size = size_to_map();
+    int error = fstat(descriptor, &created) == 0 ? extend(descriptor, FIRST_SIZE) : -errno;
     if (!error)
         error = map(descriptor);
+    if (!error && rename(unfinished, path) != 0) {
+        error = -errno;
+        munmap(record, mapped_size);
+        record = NULL;
+    }
     if (error)
-        unlink(path);
+        unlink(unfinished);
+    else
+        arena_report_failures(&record->gaps, RECORD_GAP_NO_MEMORY);
     close(descriptor);
     return error;
 }
@@ -73,6 +99,7 @@ const char *record_path(void)
 
 void record_forget(void)
 {
+    arena_report_failures(NULL, 0);
     record = NULL;
     memo_clear(&interned);
 }
@@ -84,8 +111,11 @@ static bool make_room(size_t end)
     size_t size = file_size;
     while (size < end)
         size *= 2;
-    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    bool extended = descriptor >= 0 && extend(descriptor, size) == 0;
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat file;
+    bool extended = descriptor >= 0 && fstat(descriptor, &file) == 0 &&
+                    file.st_dev == created.st_dev && file.st_ino == created.st_ino &&
+                    extend(descriptor, size) == 0;
     if (descriptor >= 0)
         close(descriptor);
     if (!extended)

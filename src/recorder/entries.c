@@ -34,8 +34,8 @@ static inline record_ref find_or_add(struct memo *memo, uint64_t first, uint64_t
         return ref;
     slowpath_enter();
     ref = (record_ref)memo_get(memo, first, second);
-    if (!ref && (ref = add(wanted)) && !memo_put(memo, first, second, ref))
-        record_gap(RECORD_GAP_NO_MEMORY);
+    if (!ref && (ref = add(wanted)))
+        memo_put(memo, first, second, ref);
     slowpath_leave();
     return ref;
 }

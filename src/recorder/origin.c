@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/path.h"
 
 enum { MAX_OPTIONS = 64, DESCRIPTORS_SEARCHED = 1024 };
 
@@ -31,7 +33,8 @@ void origin_note(void)
     fstat(STDERR_FILENO, &error_stream);
     size_t count = 0;
     for (char **variable = environ; variable && *variable && count < MAX_OPTIONS; variable++)
-        if (starts_with(*variable, "GPULEAK_") && (options[count] = arena_strdup(*variable)))
+        if ((starts_with(*variable, "GPULEAK_") || starts_with(*variable, "TMPDIR=")) &&
+            (options[count] = arena_strdup(*variable)))
             count++;
 }
 
@@ -40,13 +43,23 @@ const char *origin_directory(void)
     return directory;
 }
 
-static bool is_set(const char *assignment)
+/* The value of a variable whose name may be followed by "=" and anything, or NULL. */
+static const char *value_in(char **variables, const char *name)
 {
-    size_t length = strcspn(assignment, "=") + 1;
-    for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, assignment, length) == 0)
-            return true;
-    return false;
+    size_t length = strcspn(name, "=");
+    for (; variables && *variables; variables++)
+        if (strncmp(*variables, name, length) == 0 && (*variables)[length] == '=')
+            return *variables + length + 1;
+    return NULL;
+}
+
+const char *origin_variable(const char *name, char *buffer)
+{
+    const char *value = value_in(environ, name);
+    if (!value)
+        value = value_in(options, name);
+    snprintf(buffer, PATH_MAX, "%s", value ? value : "");
+    return path_trim(buffer);
 }
 
 char **origin_environment(void)
@@ -60,7 +73,7 @@ char **origin_environment(void)
             !(*end++ = arena_strdup(environ[i])))
             return NULL;
     for (char **option = options; copy && *option; option++)
-        if (!is_set(*option))
+        if (!value_in(environ, *option))
             *end++ = *option;
     return copy;
 }

@@ -11,7 +11,10 @@ void origin_note(void);
 /* "" if it is unknown. */
 const char *origin_directory(void);
 
-/* The present environment without preloads, plus the GPULEAK_ variables that were dropped from
+/* A GPULEAK_ variable or TMPDIR, trimmed, or "". The result lies in buffer, of PATH_MAX bytes. */
+const char *origin_variable(const char *name, char *buffer);
+
+/* The present environment without preloads, plus those of these variables that were dropped from
  * it. A copy in the arena, or NULL. */
 char **origin_environment(void);
 

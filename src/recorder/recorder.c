@@ -1,43 +1,31 @@
 #include "recorder/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/arena.h"
-#include "base/path.h"
+#include "base/image.h"
 #include "base/slowpath.h"
 #include "base/status.h"
 #include "record/writer.h"
 #include "recorder/events.h"
 #include "recorder/launch.h"
 #include "recorder/origin.h"
+#include "recorder/session.h"
 #include "stack/stack.h"
 #include "stack/unwinder.h"
 
 _Atomic enum recorder_state recorder_state;
 
-static struct session {
-    pid_t pid;
-    bool in_run;                  /* `gpuleak run` gives the verdict */
-    struct control *control;      /* NULL if there is nobody to talk to */
-    char failure[PATH_MAX + 128]; /* why there is no record */
-} session;
-
 static void on_report_signal(int number, siginfo_t *info, void *context)
 {
     int error = errno;
-    if (session.control && session.control->watched)
+    if (session.control && control_is_watched(session.control))
         control_request(session.control, info->si_pid == session.pid);
-    else if (record && !session.in_run)
+    else if (record && session.in_run) /* the launcher may listen without holding the mutex */
+        control_request(session.control, false);
+    else if (record)
         launch_watch("report", record_path(), NULL);
     errno = error;
 }
@@ -61,8 +49,21 @@ static void give_signal_back(int number)
 
 static int taken_signal;
 
+static void before_fork(void)
+{
+    slowpath_enter();
+    image_before_fork();
+}
+
+static void in_forking_parent(void)
+{
+    image_after_fork(false);
+    slowpath_leave();
+}
+
 static void in_forked_child(void)
 {
+    image_after_fork(true);
     give_signal_back(taken_signal);
     taken_signal = 0;
     session.pid = 0;
@@ -106,6 +107,25 @@ int recorder_cut_short(int status)
     return conclude(RECORD_CUT_SHORT, status);
 }
 
+bool recorder_exec_begin(const char *path)
+{
+    if (recorder_state != RECORDER_RECORDING || session.pid != getpid())
+        return false;
+    int error = errno;
+    record->execs++;
+    /* Without a watcher this is the last chance. Callers try many paths, most of them in vain. */
+    if (!session.in_run && !control_is_watched(session.control) &&
+        (!path || access(path, X_OK) == 0))
+        launch_watch("report", record_path(), NULL);
+    errno = error;
+    return true;
+}
+
+void recorder_exec_failed(void)
+{
+    record->execs--;
+}
+
 static void at_exit(int status, void *unused)
 {
     int verdict = conclude(RECORD_EXITED, status);
@@ -124,116 +144,14 @@ static __attribute__((constructor)) void prepare(void)
     int error = errno;
     origin_note();
     on_exit(at_exit, NULL);
-    pthread_atfork(slowpath_enter, slowpath_leave, in_forked_child);
+    pthread_atfork(before_fork, in_forking_parent, in_forked_child);
     errno = error;
-}
-
-static const char *variable(char **environment, const char *name)
-{
-    size_t length = strlen(name);
-    for (; environment && *environment; environment++) {
-        if (strncmp(*environment, name, length) != 0 || (*environment)[length] != '=')
-            continue;
-        char *value = arena_strdup(*environment + length + 1);
-        return value ? path_trim(value) : "";
-    }
-    return "";
-}
-
-/* NULL outside `gpuleak run`, and in a process that has outlived it. */
-static struct control *join_run(const char *prefix)
-{
-    static char path[PATH_MAX];
-    if (!prefix[0] || snprintf(path, sizeof path, "%s" CONTROL_SUFFIX, prefix) >= PATH_MAX)
-        return NULL;
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    void *control =
-        mmap(NULL, sizeof(struct control), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    close(descriptor);
-    return control == MAP_FAILED ? NULL : control;
-}
-
-static void describe_process(void)
-{
-    static char text[64 << 10];
-    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = descriptor < 0 ? 0 : read(descriptor, text, sizeof text);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (size > 0)
-        record->command = record_intern_bytes(text, (size_t)size - !text[size - 1]);
-    if (gethostname(text, sizeof text) == 0)
-        record->host = record_intern_text(text);
-    record->directory = record_intern_text(origin_directory());
-}
-
-static bool start_in_run(const char *prefix)
-{
-    int error = record_create(prefix);
-    if (error) {
-        session.control->unrecorded_error = -error;
-        session.control->unrecorded++;
-        return false;
-    }
-    describe_process();
-    return true;
-}
-
-static void check_options(int status)
-{
-    if (status == STATUS_WATCH_BAD_OPTION) /* the reporter has named it */
-        syscall(SYS_exit_group, STATUS_NO_VERDICT);
-}
-
-static bool start_bare(char **environment)
-{
-    static char folder[PATH_MAX], prefix[PATH_MAX];
-    const char *asked = variable(environment, "GPULEAK_RECORD_DIR");
-    launch_prepare(environment);
-    int error =
-        path_make_record_folder(folder, origin_directory(), asked, variable(environment, "TMPDIR"));
-    bool temporary = !error && !asked[0];
-    if (!error)
-        error = path_join(prefix, folder, "gpuleak") ? record_create(prefix) : -errno;
-
-    int status = -1;
-    if (error) {
-        snprintf(session.failure, sizeof session.failure, "%s: %s", folder, strerror(-error));
-        check_options(launch_watch("options", "", NULL));
-    } else {
-        describe_process();
-        record->temporary = temporary;
-        /* An orphaned watcher would become a child of PID 1 or a subreaper, so those have none. */
-        int reaper = session.pid == 1;
-        if (!reaper)
-            prctl(PR_GET_CHILD_SUBREAPER, &reaper);
-        status = launch_watch(reaper ? "options" : "start", record_path(), NULL);
-    }
-    if (status == 0) {
-        session.control = &record->control;
-        return true;
-    }
-    if (record)
-        unlink(record_path());
-    if (temporary)
-        rmdir(folder);
-    check_options(status);
-    return false;
 }
 
 static bool start(const char *missing_unwinder)
 {
-    char **environment = origin_environment();
-    const char *run = variable(environment, CONTROL_VARIABLE);
-    session.pid = getpid();
-    session.failure[0] = '\0';
-    session.control = join_run(run);
-    session.in_run = session.control != NULL;
-    if (!(session.in_run ? start_in_run(run) : start_bare(environment)))
+    if (!session_open())
         return false;
-
     stack_start();
     events_start();
     if (missing_unwinder)

@@ -20,3 +20,8 @@ static inline bool recorder_wake(void)
 /* The process is about to end without its destructors. Returns the status to end with.
  * Safe in a signal handler and after vfork. */
 int recorder_cut_short(int status);
+
+/* The process is about to exec path, which is NULL if it has yet to be found. If this returns true
+ * and the exec comes back, say so. Both keep errno, and are as safe as recorder_cut_short. */
+bool recorder_exec_begin(const char *path);
+void recorder_exec_failed(void);

@@ -139,8 +139,7 @@ static __attribute__((noinline)) record_ref learn(const struct cpython_layout *l
         memo_put(&by_content, content, offset, (uintptr_t)cached);
     if (cached)
         memo_put(&by_address, (uintptr_t)code, offset, (uintptr_t)cached);
-    else
-        record_gap(RECORD_GAP_NO_MEMORY);
+
     slowpath_leave();
     return cached ? cached->frame : 0;
 }

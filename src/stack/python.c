@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/image.h"
+#include "base/loader.h"
 #include "base/memo.h"
 #include "base/slowpath.h"
 #include "record/writer.h"
@@ -71,7 +71,7 @@ void python_discover(void)
     struct image image;
     if (discovered || !image_defining(PYTHON_MARK, &image))
         return;
-    image_pin(&image);
+    loader_pin(&image);
     slowpath_enter();
     if (!discovered && !known_layout)
         adopt(&image);
@@ -90,21 +90,28 @@ struct walk {
     uintptr_t anchor; /* known once the outermost frame of an interpreter call is passed */
 };
 
+/* Finalisation frees the state of every thread but the main one, though not their frames. It is
+ * announced first, so what was read from the state is good if it has not been announced since. */
+static inline bool state_is_intact(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+    return !interpreter.is_finalizing() || syscall(SYS_gettid) == getpid();
+}
+
 static inline struct walk walk_begin(void)
 {
     const struct cpython_layout *layout = atomic_load_explicit(&known_layout, memory_order_acquire);
     struct walk walk = {.layout = layout};
-    /* Finalisation frees the state of every thread but the main one. */
-    if (!layout || (interpreter.is_finalizing() && syscall(SYS_gettid) != getpid()))
+    const void *thread = layout && state_is_intact() ? interpreter.this_thread() : NULL;
+    if (!thread)
         return walk;
-    const void *thread = interpreter.this_thread();
-    if (thread && layout->thread_cframe)
+    if (layout->thread_cframe)
         walk.cframe = PYTHON_FIELD(void *, thread, layout->thread_cframe);
-    if (thread && layout->thread_frame)
+    if (layout->thread_frame)
         walk.frame = PYTHON_FIELD(void *, thread, layout->thread_frame);
-    else if (walk.cframe)
+    else if (walk.cframe && state_is_intact())
         walk.frame = PYTHON_FIELD(void *, walk.cframe, layout->cframe_frame);
-    return walk;
+    return state_is_intact() ? walk : (struct walk){0};
 }
 
 /* The byte offset of the running instruction; false for a frame that is still being set up. */

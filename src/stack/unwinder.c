@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/import.h"
+#include "base/loader.h"
 #include "base/slowpath.h"
 
 #define STRING(name) #name
@@ -177,13 +178,15 @@ static void initialise(const struct image *image)
 
 const char *unwinder_load(void)
 {
+    char *pending = loader_take_error();
     void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     struct link_map *map;
     struct image image;
-    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0 || !image_at(map->l_ld, &image)) {
-        dlerror();
+    bool loaded =
+        handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && image_at(map->l_ld, &image);
+    loader_put_back(pending);
+    if (!loaded)
         return LIBRARY;
-    }
     slowpath_enter();
     if (!libunwind.space)
         initialise(&image);

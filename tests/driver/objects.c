@@ -12,6 +12,23 @@ static struct standin_truth truth;
 static atomic_bool initialised, shut_down;
 static _Thread_local CUresult next_failure;
 
+static void lock_driver(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_driver(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* The real driver refuses a forked child. The stand-in serves it, so that gpuleak is tested there.
+ */
+static __attribute__((constructor)) void survive_forks(void)
+{
+    pthread_atfork(lock_driver, unlock_driver, unlock_driver);
+}
+
 CUresult cuInit(unsigned flags)
 {
     REQUIRE(!flags, INVALID_VALUE);

@@ -9,15 +9,13 @@ from harness import (
     ROOT,
     await_json,
     bare,
+    both_ways,
     build,
-    launched,
     line_of,
     places,
     plain,
     python_frames,
 )
-
-both_ways = pytest.mark.parametrize("way", [bare, launched])
 
 
 @both_ways

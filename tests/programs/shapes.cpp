@@ -4,11 +4,15 @@
 namespace shapes
 {
 
-template <typename T> struct Buffer {
+template <typename T> class Buffer
+{
+  public:
     __attribute__((always_inline)) explicit Buffer(int count)
     {
         OK(cuMemAlloc(&pointer, count * sizeof(T))); // innermost
     }
+
+  private:
     CUdeviceptr pointer;
 };
 

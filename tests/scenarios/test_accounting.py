@@ -1,7 +1,7 @@
 """What counts as leaked, on the stand-in driver and on PoCL."""
 
 import pytest
-from harness import SHARED, WITH_CUDA, bare, build, launched, plain
+from harness import COMPILER, SHARED, WITH_CUDA, bare, build, launched, plain
 
 PER_THREAD = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
 PLANTERS = {
@@ -12,6 +12,8 @@ PLANTERS = {
     "graphs-per-thread": ("cuda_graphs.c", PER_THREAD, *WITH_CUDA),
     "opencl": ("opencl_memory.c", "-lOpenCL"),
 }
+if COMPILER != "gcc":  # there is no OpenCL for another processor
+    del PLANTERS["opencl"]
 CASES = [(api, case) for api in PLANTERS for case in plain(build(*PLANTERS[api])).stdout.split()]
 
 

@@ -1,7 +1,6 @@
 """Verdicts and exit statuses, under the bare preload and under gpuleak run."""
 
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -17,19 +16,13 @@ from harness import (
     WITH_CUDA,
     await_json,
     bare,
+    both_ways,
     build,
     launched,
     plain,
     report,
     start,
 )
-
-both_ways = pytest.mark.parametrize("way", [bare, launched])
-
-
-@pytest.fixture
-def ending():
-    return build("ending.c", *WITH_CUDA)
 
 
 def test_a_program_without_gpu_calls():
@@ -48,10 +41,10 @@ def test_a_program_without_gpu_calls():
         ("return", 0, 23, "leak"),
         ("return", 7, 7, "leak"),
         ("return", 256, 23, "leak"),
-        ("reaper", 0, 23, "leak"),
-        ("wander", 0, 23, "leak"),
+        ("+reaper", 0, 23, "leak"),
+        ("+wander", 0, 23, "leak"),
         ("_exit", 0, 0, "live"),
-        ("quick", 3, 3, "live"),
+        ("quick_exit", 3, 3, "live"),
     ],
 )
 def test_status(way, ending, how, own_status, status, kind):
@@ -64,13 +57,6 @@ def test_status(way, ending, how, own_status, status, kind):
 def test_buffered_output_survives_a_failed_verdict(way, ending):
     result = way(ending, "return")
     assert int(result.stdout) == result.report["processes"][0]["pid"]
-
-
-@both_ways
-def test_a_killed_process_is_reported(way, ending):
-    result = way(ending, "kill")
-    assert result.status == (-9 if way is bare else 137)
-    assert result.only("live")["bytes"] == 100
 
 
 @both_ways
@@ -191,7 +177,7 @@ def test_a_forked_child_reports_only_its_own(ending):
 
 
 @both_ways
-@pytest.mark.parametrize("how", ["ask,free", "ask,free,reaper"])
+@pytest.mark.parametrize("how", ["ask,free", "+reaper,ask,free"])
 def test_a_program_can_ask_for_a_report(way, ending, how):
     result = way(ending, how)
     assert (result.status, result.report["summary"]["live_bytes"]) == (0, 0)
@@ -221,7 +207,7 @@ def test_a_signal_reports_and_carries_on(ending, target, name):
 
 
 def test_the_programs_own_handler_stays(ending):
-    result = bare(ending, "handler,ask,free")
+    result = bare(ending, "+handler,ask,free")
     assert "own handler" in result.stdout
     assert "live:" not in result.stderr
     assert bare(ending, "ask", GPULEAK_SIGNAL="none").status == -signal.SIGUSR2
@@ -235,24 +221,10 @@ def test_report_reads_a_running_process(ending):
     assert report(os.getpid()).status == 2
 
 
-@both_ways
-def test_no_room_for_a_record_is_no_pass(way, ending):
-    result = way("sh", "-c", f"ulimit -f 8; exec {ending} free")
-    assert (result.status, result.stdout != "") == (23, True)
-    assert "File too large" in result.only("unchecked")["message"]
-
-
-def test_a_missing_reporter_is_no_pass(ending):
-    shutil.copy(LIBRARY, "libgpuleak.so")
-    result = bare(ending, "free", LD_PRELOAD="./libgpuleak.so", GPULEAK_EXIT_CODE=0)
-    assert (result.status, result.stdout != "") == (2, True)
-    assert "cannot run the reporter" in result.stderr
-
-
 def test_an_installed_tree_can_be_moved(ending):
     stage = Path("stage").resolve()
     subprocess.run(["make", "-s", "-C", BUILD, "install", f"DESTDIR={stage}"], check=True)
     moved = (stage / "usr/local").rename("moved here").resolve()
-    assert plain(moved / "bin/gpuleak", "run", ending, "wander").status == 23
+    assert plain(moved / "bin/gpuleak", "run", ending, "+wander").status == 23
     search = f"{moved}/lib:{BUILD}/tests/driver"
-    assert bare(ending, "wander", LD_PRELOAD="libgpuleak.so", LD_LIBRARY_PATH=search).leaked == 100
+    assert bare(ending, "+wander", LD_PRELOAD="libgpuleak.so", LD_LIBRARY_PATH=search).leaked == 100

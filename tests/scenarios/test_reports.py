@@ -15,7 +15,6 @@ from harness import (
     PYTHON,
     ROOT,
     SHARED,
-    WITH_CUDA,
     bare,
     build,
     environment,
@@ -24,11 +23,6 @@ from harness import (
     python_frames,
     report,
 )
-
-
-@pytest.fixture
-def ending():
-    return build("ending.c", *WITH_CUDA)
 
 
 @pytest.fixture

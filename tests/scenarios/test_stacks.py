@@ -7,24 +7,22 @@ from pathlib import Path
 
 import pytest
 from harness import (
+    COMPILER,
     PROGRAMS,
     PYTHON,
     ROOT,
     SHARED,
+    UNKNOWN_PYTHON,
     WITH_CUDA,
     bare,
     build,
+    each_python,
     functions,
     line_of,
     places,
     python_frames,
     report,
 )
-
-OTHER_PYTHONS = {path.parts[-3]: path for path in ROOT.glob("build/pythons/*/bin/python")}
-UNKNOWN_PYTHON = OTHER_PYTHONS.pop("315", None)
-PYTHONS = {"system": PYTHON, **dict(sorted(OTHER_PYTHONS.items()))}
-each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
 
 
 @each_python
@@ -85,7 +83,7 @@ def test_an_unknown_python_gets_native_stacks_and_a_note(real):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", [COMPILER, "clang"])
 def test_awkward_frames_match_glibcs_unwinder(compiler, flags):
     program = build("native_stacks.c", *flags.split(), *WITH_CUDA, compiler=compiler)
     result = bare(program, 1)

@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <string.h>
 
 #include "ledger/ledger.h"
@@ -16,7 +17,7 @@ static struct record {
 static record_ref find_link(record_ref of, enum record_role role, record_ref other)
 {
     struct record_link *link = &record.links[role][role == RECORD_HOLDER ? 0 : other];
-    link->role = role;
+
     return REF(*link);
 }
 
@@ -168,12 +169,57 @@ START_TEST(agrees_with_a_simple_model)
 }
 END_TEST
 
+enum { THREADS = 4, SHARED_PARENT = 1 << 20 };
+
+/* A handle is in this pool exactly while the imagined driver may hand it out. */
+static _Atomic uint64_t free_handles[THREADS * 2];
+
+static void *churn(void *number)
+{
+    uint64_t state = (uintptr_t)number, owner = 1 + (uintptr_t)number;
+    for (uint64_t round = 1; round <= 20000; round++) {
+        _Atomic uint64_t *place = &free_handles[random_below(&state, THREADS * 2)];
+        uint64_t handle = atomic_exchange(place, 0);
+        if (!handle)
+            continue;
+        create(handle, 10, owner, round % 2 ? SHARED_PARENT : 0);
+        ledger_retain(key(handle), 2);
+        release(handle, true);
+        struct ledger_release pending = {key(handle), ~0U};
+        ledger_release_begin(&pending);
+        *place = handle;
+        ledger_release_end(&pending, true);
+        if (round % 5000 == 0) {
+            ledger_teardown_begin(owner);
+            ledger_teardown_end(owner, true);
+        }
+    }
+    return NULL;
+}
+
+START_TEST(threads_that_reuse_handles_end_on_the_exact_count)
+{
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < sizeof free_handles / sizeof free_handles[0]; i++)
+        free_handles[i] = (i + 1) << 8;
+    create(SHARED_PARENT, 7, 0, 0);
+    for (uintptr_t i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, churn, (void *)i);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    ck_assert_uint_eq(record.header.held_bytes + record.site.torn_bytes, 7);
+    ck_assert_uint_eq(record.site.created - record.site.freed, 1);
+    ck_assert_uint_eq(linked(RECORD_HOLDER) + linked(RECORD_RETAIN) + linked(RECORD_RELEASE), 0);
+}
+END_TEST
+
 void add_ledger_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, an_address_can_be_reused_before_its_free_returns);
     tcase_add_test(tests, an_address_can_be_reused_before_a_teardown_returns);
     tcase_add_test(tests, remembers_a_bounded_number_of_frees);
+    tcase_add_test(tests, threads_that_reuse_handles_end_on_the_exact_count);
     tcase_add_test(tests, a_late_free_cancels_a_teardown);
     tcase_add_loop_test(tests, agrees_with_a_simple_model, 0, 8);
 }

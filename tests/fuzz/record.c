@@ -1,0 +1,19 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/process.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int file = memfd_create("record", 0);
+    struct record_copy record;
+    if (write(file, data, size) == (ssize_t)size && !record_read(file, &record)) {
+        struct findings findings = {0};
+        process_analyse(&findings, &record);
+        record_release(&record);
+        fuzz_write_reports(&findings);
+    }
+    close(file);
+    return 0;
+}
