@@ -40,7 +40,7 @@ const char *value_size(const char *text, uint64_t *bytes)
     uint64_t scale = unit_size(unit);
     if (!scale || whole + fraction == 0)
         return "expected a size such as 4096, 64K or 1.5 MiB";
-    if (scale == 1 && strspn(text + whole + 1, "0") < fraction + (fraction == 3))
+    if (scale == 1 && fraction && strspn(text + whole + 1, "0") < fraction + (fraction == 3))
         return "bytes have no fraction; write 1500 or 1.5K";
 
     /* Digit by digit from the right, which stays exact where floating point would not. */

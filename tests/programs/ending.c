@@ -110,7 +110,9 @@ int main(int argc, char **argv)
     CHECK(errno == EDOM);
     const char *message = dlerror();
     CHECK(message && !strncmp(message, "libmissing.so: cannot open", 26) && !dlerror());
-    CHECK(sigpending(&signals) == 0 && !sigismember(&signals, SIGCHLD));
+    /* qemu-user cannot make a child without that signal. */
+    CHECK(getenv("QEMU_LD_PREFIX") ||
+          (sigpending(&signals) == 0 && !sigismember(&signals, SIGCHLD)));
     CHECK(wait(NULL) < 0 && errno == ECHILD);
     CHECK(dup(0) == first_free);
     printf("%d\n", getpid());
