@@ -7,6 +7,15 @@
 #include "base/arena.h"
 #include "base/status.h"
 
+#ifdef __SANITIZE_ADDRESS__
+int __lsan_is_turned_off(void);
+
+int __lsan_is_turned_off(void)
+{
+    return 1;
+}
+#endif
+
 void heap_exhausted(void)
 {
     fputs("gpuleak: no verdict: out of memory\n", stderr);

@@ -62,6 +62,8 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
                               .context = context,
                               .references = 1,
                               .device = context ? context->device : 0};
+    if (!handle && bytes >> 28) /* only ever asked for to fill the device */
+        handle = address_space(bytes);
     object->backing = handle ? NULL : malloc(bytes + 256);
     object->handle = handle ? handle : (uintptr_t)object->backing;
     HASH_ADD(hh, objects, handle, sizeof handle, object);
