@@ -43,7 +43,8 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/external.c hooks/cuda/formats.def \
 	hooks/cuda/graphs.c hooks/cuda/handles.c hooks/cuda/hooks.h hooks/cuda/memory.c \
 	hooks/cuda/plan.c hooks/cuda/plan.h hooks/cuda/pools.c hooks/cuda/resolver.c \
-	hooks/cuda/table.c hooks/cuda/types.def hooks/cuda/unhooked.txt hooks/cuda/vmm.c \
+	hooks/cuda/table.c hooks/cuda/types.def hooks/cuda/unhooked.txt hooks/cuda/unseen.c \
+	hooks/cuda/vmm.c \
 	hooks/opencl/abi.h hooks/opencl/callbacks.h hooks/opencl/hooks.h hooks/opencl/memory.c \
 	hooks/opencl/objects.c hooks/opencl/opencl.def hooks/opencl/platform.c \
 	hooks/opencl/pointers.c hooks/opencl/table.c hooks/opencl/types.def \

@@ -162,9 +162,17 @@ static bool start(const char *missing_unwinder)
     return true;
 }
 
+static atomic_bool has_started;
+
+bool recorder_has_started(void)
+{
+    return has_started;
+}
+
 bool recorder_start(void)
 {
     if (recorder_state == RECORDER_ASLEEP) {
+        has_started = true;
         int error = errno;
         prepare(); /* another library's constructor can get here before ours runs */
         const char *missing_unwinder = unwinder_load();

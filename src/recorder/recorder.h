@@ -17,6 +17,9 @@ static inline bool recorder_wake(void)
     return recorder_state == RECORDER_RECORDING || recorder_start();
 }
 
+/* Whether this process, or one that it was forked from, has made a GPU call. */
+bool recorder_has_started(void);
+
 /* The process is about to end without its destructors. Returns the status to end with.
  * Safe in a signal handler and after vfork. */
 int recorder_cut_short(int status);

@@ -63,7 +63,7 @@ int64_t era_start(int pid)
     int64_t ticks = now(CLOCK_BOOTTIME) / tick_length();
     while (read_parent_and_start(pid, &pid, &ticks) && is_preloaded(pid))
         continue;
-    return now(CLOCK_REALTIME) - now(CLOCK_BOOTTIME) + ticks * tick_length();
+    return now(CLOCK_REALTIME) - now(CLOCK_BOOTTIME) + (ticks + 1) * tick_length();
 }
 
 bool era_includes(int64_t start, struct timespec modified)
@@ -71,10 +71,9 @@ bool era_includes(int64_t start, struct timespec modified)
     return start && nanoseconds(modified) >= start;
 }
 
-void era_close(void)
+void era_await(int64_t start)
 {
-    /* The kernel gives start times in whole ticks. */
-    enum { MARGIN = 100000 };
-    nanosleep(&(struct timespec){0, tick_length() - now(CLOCK_BOOTTIME) % tick_length() + MARGIN},
-              NULL);
+    /* Files are stamped by the coarse clock. The extra tick is for runs that started together. */
+    for (int i = 0; i < 40 && now(CLOCK_REALTIME_COARSE) < start + tick_length(); i++)
+        usleep(1000);
 }

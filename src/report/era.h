@@ -5,11 +5,12 @@
 #include <stdint.h>
 #include <time.h>
 
-/* When the process began or, if its parents have gpuleak preloaded too, the first of those. */
+/* When the process began or, if its parents have gpuleak preloaded too, the first of those.
+ * The kernel gives that in ticks; it is rounded up, so that whatever came before is older. */
 int64_t era_start(int pid);
 
 /* False for the start 0. */
 bool era_includes(int64_t start, struct timespec modified);
 
-/* Waits until any run that starts afterwards will see what was written so far as older. */
-void era_close(void);
+/* Waits until a file that is written now counts as this run's. Only the shortest runs wait. */
+void era_await(int64_t start);

@@ -84,6 +84,7 @@ static int open_claimed(const struct destination *destination, const struct form
 {
     uint8_t *kept = &destination->claims[format - formats];
     const char *asked = *name;
+    era_await(destination->began);
     for (unsigned claim = *kept ? *kept : 1; claim <= MAX_CLAIM; claim++) {
         *name = claimed_name(asked, destination->pid, claim);
         int descriptor =
@@ -134,13 +135,10 @@ static bool write_format(const struct destination *destination, const struct for
 int output_deliver(const struct destination *destination, struct findings *findings)
 {
     findings_conclude(findings, destination->options);
-    bool written = true, to_file = false;
-    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++) {
+    bool written = true;
+    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
         written &= write_format(destination, format, findings);
-        to_file |= destination->claims[format - formats] != 0;
-    }
-    if (to_file && destination->began)
-        era_close();
+
     if (!written)
         return STATUS_NO_VERDICT;
     return findings->failed ? destination->options->exit_code : 0;

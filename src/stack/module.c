@@ -1,9 +1,10 @@
 #include "stack/module.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/hash.h"
@@ -53,22 +54,34 @@ static uint64_t identify(const struct image *image)
     return hash_pair(record_module_hash(&entry, image->path), image->start);
 }
 
-/* The loader keeps a relative path as it was given, and none for the program. */
+static record_ref record_if_around(const char *line, const char *end, uintptr_t address)
+{
+    char *rest;
+    const char *name = memchr(line, '/', (size_t)(end - line));
+    uintptr_t low = strtoumax(line, &rest, 16), high = strtoumax(rest + 1, NULL, 16);
+    return name && address >= low && address < high
+               ? record_intern_bytes(name, (size_t)(end - name))
+               : 0;
+}
+
+/* The loader keeps a relative path as it was given, and none for the program. Without stdio, since
+ * an allocator that is preparing for a fork may be waiting for our lock. */
 static record_ref record_absolute_path(const struct image *image)
 {
-    FILE *maps = image->path[0] == '/' ? NULL : fopen("/proc/self/maps", "re");
+    static char text[2 * PATH_MAX];
+    int maps = image->path[0] == '/' ? -1 : open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
     record_ref path = 0;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (maps && !path && getline(&line, &capacity, maps) > 0) {
-        char *rest, *name = strchr(line, '/');
-        uintptr_t start = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, NULL, 16);
-        if (name && image->start >= start && image->start < end)
-            path = record_intern_bytes(name, strcspn(name, "\n"));
+    ssize_t got;
+    for (size_t kept = 0;
+         maps >= 0 && !path && (got = read(maps, text + kept, sizeof text - kept)) > 0;) {
+        char *line = text, *last = text + kept + got;
+        for (char *end; !path && (end = memchr(line, '\n', (size_t)(last - line))); line = end + 1)
+            path = record_if_around(line, end, image->start);
+        kept = (size_t)(last - line);
+        memmove(text, line, kept);
     }
-    free(line);
-    if (maps)
-        fclose(maps);
+    if (maps >= 0)
+        close(maps);
     return path ? path : record_intern_text(image->path);
 }
 

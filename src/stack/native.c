@@ -31,12 +31,10 @@ static __attribute__((noinline)) void find_thread_stack(void)
     pthread_attr_t attributes;
     void *start = NULL;
     size_t size = 0;
-    slowpath_enter();
     if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
         pthread_attr_getstack(&attributes, &start, &size);
         pthread_attr_destroy(&attributes);
     }
-    slowpath_leave();
     thread_stack = (struct window){(uintptr_t)start | 1, size};
 }
 

@@ -174,6 +174,13 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device)
     return cuDevicePrimaryCtxReset_v2(device);
 }
 
+void standin_start_unseen(void)
+{
+    CUcontext context;
+    cuInit(0);
+    cuCtxCreate_v2(&context, 0, 0);
+}
+
 CUresult cuCtxPushCurrent_v2(CUcontext handle)
 {
     ENTER();

@@ -18,5 +18,6 @@ void standin_fail_next(int result);
 /* From now on every call answers CUDA_ERROR_DEINITIALIZED, as in a late destructor. */
 void standin_shut_down(void);
 
-/* Device memory by a route that no hook can see. */
+/* A context, and device memory, by a route that no hook can see. */
+void standin_start_unseen(void);
 unsigned long long standin_allocate_unseen(size_t bytes);

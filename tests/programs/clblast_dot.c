@@ -9,7 +9,7 @@ int main(void)
     float values[COUNT], dot = 0;
     for (int i = 0; i < COUNT; i++)
         values[i] = (float)i;
-    cl_context context = new_context();
+    cl_context context = new_opencl_context();
     cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
     cl_mem in = new_buffer(context, sizeof values), out = new_buffer(context, sizeof dot);
     OK(clEnqueueWriteBuffer(queue, in, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));

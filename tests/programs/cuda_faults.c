@@ -91,6 +91,10 @@ static void updated_graph(void)
     OK(cuGraphLaunch(exec, NULL));
 }
 
+static void loaded_only(void)
+{
+}
+
 static void open_pool(void)
 {
     CUmemoryPool pool;
@@ -105,9 +109,11 @@ static void open_pool(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        CASE(refused_free),  CASE(free_after_shutdown), CASE(two_devices),   CASE(on_other_devices),
-        CASE(green_context), CASE(external_memory),     CASE(updated_graph), CASE(open_pool)};
+    static const struct test_case cases[] = {CASE(refused_free),  CASE(free_after_shutdown),
+                                             CASE(two_devices),   CASE(on_other_devices),
+                                             CASE(green_context), CASE(external_memory),
+                                             CASE(updated_graph), CASE(standin_start_unseen),
+                                             CASE(loaded_only),   CASE(open_pool)};
     RUN_CASE(cases, argc, argv);
     return 0;
 }

@@ -11,7 +11,7 @@
 static cl_platform_id platform;
 static cl_device_id device;
 
-static inline cl_context new_context(void)
+static inline cl_context new_opencl_context(void)
 {
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));

@@ -118,7 +118,7 @@ int main(int argc, char **argv)
         CASE(svm),
         CASE(svm_freed_by_a_queue),
     };
-    context = argc > 1 ? new_context() : NULL;
+    context = argc > 1 ? new_opencl_context() : NULL;
     RUN_PLANTER(cases, argc, argv);
     return context ? clReleaseContext(context) : 0;
 }

@@ -101,7 +101,7 @@ int main(int argc, char **argv)
         CASE(null_release),
         CASE(untracked),
     };
-    context = new_context();
+    context = new_opencl_context();
     RUN_CASE(cases, argc, argv);
     return clReleaseContext(context);
 }

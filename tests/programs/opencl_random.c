@@ -88,7 +88,7 @@ int main(int argc, char **argv)
     pthread_t threads[16];
     uintptr_t seed = strtoul(argv[1], NULL, 10) * 100, count = strtoul(argv[2], NULL, 10);
     steps = (int)strtol(argv[3], NULL, 10);
-    cl_context first = new_context();
+    cl_context first = new_opencl_context();
     for (uintptr_t i = 0; i < count; i++)
         OK(pthread_create(&threads[i], NULL, work, (void *)(seed + i)));
     for (uintptr_t i = 0; i < count; i++)

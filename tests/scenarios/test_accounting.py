@@ -140,3 +140,9 @@ def test_random_opencl_calls_agree_with_destructor_callbacks(seed, threads):
     leaked, contexts = map(int, result.stdout.split())
     assert (result.leaked, total(result, "handle", resource="context")) == (leaked, contexts)
     assert not result.findings("misuse")
+
+
+def test_a_context_that_came_by_no_known_route():
+    result = faults("standin_start_unseen")
+    assert (result.status, "no call was seen" in result.only("unchecked")["message"]) == (23, True)
+    assert faults("loaded_only").stderr == ""

@@ -117,7 +117,9 @@ def test_processes_never_overwrite_each_other(ending, joint):
 
 def test_a_later_run_replaces_the_file(ending):
     for how in ["return", "free"] * 10:
+        Path("out.json").write_text("stale")
         bare(ending, how, GPULEAK_JSON="out.json")
+        bare("sh", "-c", f"{ending} {how}; true", GPULEAK_JSON="out.json")
     assert [path.name for path in Path().iterdir()] == ["out.json"]
     assert json.loads(Path("out.json").read_text())["verdict"] == "pass"
 

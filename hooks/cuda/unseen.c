@@ -1,0 +1,35 @@
+/* The last check of a process that seems never to have used CUDA: has it a context all the same? */
+#include <string.h>
+
+#include "base/image.h"
+#include "cuda/hooks.h"
+#include "recorder/doubt.h"
+
+/* A driver that was only loaded answers each of these with "not initialised". */
+static bool has_active_context(const struct image *driver)
+{
+    CUresult (*get_current)(CUcontext *) = image_address(driver, "cuCtxGetCurrent");
+    CUresult (*get_count)(int *) = image_address(driver, "cuDeviceGetCount");
+    CUresult (*get_state)(CUdevice, unsigned *, int *) =
+        image_address(driver, "cuDevicePrimaryCtxGetState");
+    CUcontext context = NULL;
+    if (get_current(&context) != CUDA_SUCCESS)
+        return false;
+    int count = 0, active = context != NULL;
+    if (get_count && get_state && get_count(&count) == CUDA_SUCCESS)
+        for (CUdevice device = 0; device < count && !active; device++)
+            get_state(device, &(unsigned){0}, &active);
+    return active;
+}
+
+/* A preload's destructor runs before the driver's. */
+static __attribute__((destructor)) void check_for_unseen_use(void)
+{
+    struct image driver;
+    if (recorder_has_started() || !image_defining("cuCtxGetCurrent", &driver) ||
+        strcmp(driver.soname, "libcuda.so.1") != 0 || !has_active_context(&driver))
+        return;
+    doubt_raise("a CUDA context", "is active though no call was seen, so the program has a route "
+                                  "to the driver that gpuleak does not know");
+    recorder_wake();
+}
