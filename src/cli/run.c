@@ -1,6 +1,7 @@
 /* gpuleak run */
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@ struct run {
     struct destination destination;
     sigset_t awaited;
     int status; /* the command's, as from wait */
+    sem_t attending;
     bool command_ended;
     atomic_bool over;
 };
@@ -78,6 +80,7 @@ static void *attend(void *data)
     enum { PATIENCE_MS = 3000, PAUSE_NS = 20000000 };
     struct run *run = data;
     siginfo_t info;
+    sem_post(&run->attending);
     while (reap(run) && !run->command_ended)
         if (sigwaitinfo(&run->awaited, &info) > 0)
             pass_on(run, &info);
@@ -142,7 +145,9 @@ static int supervise(struct run *run, pid_t pid, char **words)
     run->destination.pid = pid;
 
     pthread_t attendant;
+    sem_init(&run->attending, false, 0);
     if (pthread_create(&attendant, NULL, attend, run) == 0) {
+        sem_wait(&run->attending);
         serve_requests(run->tree.control, report, is_over, run);
         pthread_join(attendant, NULL);
     } else {

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ struct watch {
     int descriptor;
     struct record_header *header; /* shared with the process */
     struct destination destination;
+    sem_t awaiting;
     atomic_bool process_gone;
 };
 
@@ -100,15 +102,19 @@ static void conclude(struct watch *watch)
     }
 }
 
+/* Reports are forked beside this thread, so it must be neither starting nor ending then. */
 static void *await_process(void *data)
 {
     struct watch *watch = data;
+    sem_post(&watch->awaiting);
     /* Granted once the process has let go; a read lock does not make the record look in use. */
     struct flock lock = {.l_type = F_RDLCK, .l_len = 1};
     while (fcntl(watch->descriptor, F_OFD_SETLKW, &lock) != 0 && errno == EINTR)
         continue;
     watch->process_gone = true;
     control_ring(&watch->header->control);
+    for (;;)
+        pause();
     return NULL;
 }
 
@@ -128,7 +134,9 @@ static void start_watcher(struct watch *watch)
     struct control *control = &watch->header->control;
     pthread_t thread;
     setsid();
-    if (pthread_create(&thread, NULL, await_process, watch) != 0 || !control_take_watch(control))
+    sem_init(&watch->awaiting, false, 0);
+    if (pthread_create(&thread, NULL, await_process, watch) != 0 ||
+        sem_wait(&watch->awaiting) != 0 || !control_take_watch(control))
         _exit(0);
     close(ready[0]);
     close(ready[1]);
