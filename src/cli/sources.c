@@ -97,22 +97,38 @@ static const char *add_folder(struct findings *findings, const char *folder)
     return add_all(findings, *records ? records : reports);
 }
 
+/* A process maps its record, and the launcher a file that is named like its tree's records. */
+static const char **records_mapped(FILE *maps, const char *pid)
+{
+    char *line = NULL;
+    const char **records = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        bool own = fnmatch("* rw-s */gpuleak*" RECORD_SUFFIX "\n", line, 0) == 0;
+        if (!own && fnmatch("* rw-s */gpuleak*" CONTROL_SUFFIX "\n", line, 0) != 0)
+            continue;
+        char *path = heap_printf("/proc/%s/root%s", pid, path_trim(strchr(line, '/')));
+        const char *name = path_base(path);
+        const char *pattern =
+            own ? name : heap_printf("%.*s.*" RECORD_SUFFIX, (int)strcspn(name, "."), name);
+        records = sources_list(heap_printf("%.*s", (int)(name - path - 1), path), pattern);
+        if (own)
+            break;
+    }
+    free(line);
+    return records;
+}
+
 static const char *add_process(struct findings *findings, const char *pid)
 {
     FILE *maps = fopen(heap_printf("/proc/%s/maps", pid), "re");
     if (!maps)
         return named(pid, errno == ENOENT ? "no such file or process" : strerror(errno));
-    char *line = NULL, *path = NULL;
-    size_t capacity = 0;
-    while (!path && getline(&line, &capacity, maps) > 0)
-        if (fnmatch("* rw-s *gpuleak*" RECORD_SUFFIX "\n", line, 0) == 0)
-            path = heap_printf("/proc/%s/root%s", pid, path_trim(strchr(line, '/')));
-    free(line);
+    const char **records = records_mapped(maps, pid);
     fclose(maps);
-    if (!path)
+    if (!records || !*records)
         return named(pid, "this process has no record: gpuleak is not loaded into it, or it has "
                           "made no GPU call");
-    return add_file(findings, path);
+    return add_all(findings, records);
 }
 
 const char *sources_add(struct findings *findings, const char *source)

@@ -228,3 +228,10 @@ def test_an_installed_tree_can_be_moved(ending):
     assert plain(moved / "bin/gpuleak", "run", ending, "+wander").status == 23
     search = f"{moved}/lib:{BUILD}/tests/driver"
     assert bare(ending, "+wander", LD_PRELOAD="libgpuleak.so", LD_LIBRARY_PATH=search).leaked == 100
+
+
+def test_report_reads_a_running_tree_by_its_launcher(ending):
+    process = start(GPULEAK, "run", ending, "wait,free")
+    results = report(process.pid), report(int(process.first_line))
+    process.communicate("\n")
+    assert [result.only("live")["bytes"] for result in results] == [100, 100]
