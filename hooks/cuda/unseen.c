@@ -26,8 +26,9 @@ static bool has_active_context(const struct image *driver)
 static __attribute__((destructor)) void check_for_unseen_use(void)
 {
     struct image driver;
-    if (recorder_has_started() || !image_defining("cuCtxGetCurrent", &driver) ||
-        strcmp(driver.soname, "libcuda.so.1") != 0 || !has_active_context(&driver))
+    if (!hook_provider_seen || recorder_has_started() ||
+        !image_defining("cuCtxGetCurrent", &driver) || strcmp(driver.soname, "libcuda.so.1") != 0 ||
+        !has_active_context(&driver))
         return;
     doubt_raise("a CUDA context", "is active though no call was seen, so the program has a route "
                                   "to the driver that gpuleak does not know");

@@ -41,6 +41,15 @@ HOOK_EARLY const struct hook *hook_find(const char *symbol)
     return NULL;
 }
 
+atomic_bool hook_provider_seen;
+
+void hook_note_library(const struct image *image)
+{
+    for (size_t i = 0; i < sizeof apis / sizeof apis[0]; i++)
+        if (image_symbol(image, apis[i]->hooks[0].symbol))
+            hook_provider_seen = true;
+}
+
 void hook_doubt_newer(const char *call)
 {
     doubt_raise(

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/image.h"
 #include "base/slowpath.h"
 #include "recorder/recorder.h"
 
@@ -45,6 +46,11 @@ struct call {
 };
 
 const struct hook *hook_find(const char *symbol);
+
+/* Whether a library with any API's first entry point has ever been loaded, and how that is learnt.
+ */
+extern atomic_bool hook_provider_seen;
+void hook_note_library(const struct image *image);
 
 /* For a symbol without a hook that the program asks for: if it exists and is a later version of a
  * hooked call, the run is unchecked. These two may take the slow-path lock. */

@@ -80,6 +80,7 @@ void rebind_image(const struct image *image)
 {
     if (image_is_own(image->start))
         return;
+    hook_note_library(image);
     struct pass pass = {0};
     import_each(image, rebind_import, &pass);
     if (pass.called_loader)

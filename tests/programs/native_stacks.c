@@ -21,8 +21,9 @@ FRAME leak(void)
     void *addresses[128];
     int count = backtrace(addresses, 128);
     printf("%zu", ++size);
-    for (int i = 1; i < count; i++)
-        if ((char *)addresses[i] > __ehdr_start && (char *)addresses[i] < etext)
+    /* The first of the program's own is this call, which the allocation's stack does not have. */
+    for (int i = 0, own = 0; i < count; i++)
+        if ((char *)addresses[i] > __ehdr_start && (char *)addresses[i] < etext && own++)
             printf(" %td", (char *)addresses[i] - 1 - __ehdr_start);
     putchar('\n');
     allocate(size);

@@ -94,3 +94,7 @@ def test_a_jvm(way):
 @pytest.mark.second_preload
 def test_a_limited_address_space(ending):
     assert bare("sh", "-c", f"ulimit -v 400000; exec {ending} return").leaked == 100
+
+
+def test_a_child_that_inherits_a_locked_library_list_can_exit():
+    assert bare(build("locked_loader.c")).status == 0
