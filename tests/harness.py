@@ -161,3 +161,13 @@ OTHER_PYTHONS = {path.parts[-3]: path for path in ROOT.glob("build/pythons/*/bin
 UNKNOWN_PYTHON = OTHER_PYTHONS.pop("315", None)
 PYTHONS = {"system": PYTHON, **dict(sorted(OTHER_PYTHONS.items()))}
 each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
+
+
+@functools.cache
+def unshare(*namespaces):
+    """The start of a command that runs in new namespaces. Many containers allow none."""
+    command = ["unshare", *([] if os.getuid() == 0 else ["--map-root-user"]), *namespaces]
+    if subprocess.run([*command, "true"], capture_output=True, check=False).returncode:
+        assert not os.environ.get("CI"), "CI needs namespaces"
+        pytest.skip("this machine allows no new namespaces")
+    return command

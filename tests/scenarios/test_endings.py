@@ -24,10 +24,11 @@ from harness import (
     plain,
     report,
     start,
+    unshare,
 )
 
 KILLS = int(os.environ.get("TEST_KILLS", 20))
-AS_PID_1 = "unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"
+AS_PID_1 = "--pid", "--fork", "--mount-proc"
 DEATHS = {"abort": signal.SIGABRT, "crash": signal.SIGSEGV}
 DEATHS.update({str(number): number for number in (1, 2, 9, 15)})
 
@@ -88,20 +89,22 @@ def test_python(way, how, ended, live):
 )
 def test_as_pid_1(ending, how, status, ended, kind):
     preloaded = "env", f"LD_PRELOAD={LIBRARY}", ending, f"ask,{how}"
-    result = plain(*AS_PID_1, *preloaded, GPULEAK_JSON="report.json", GPULEAK_RECORD_DIR="kept")
+    result = plain(
+        *unshare(*AS_PID_1), *preloaded, GPULEAK_JSON="report.json", GPULEAK_RECORD_DIR="kept"
+    )
     assert (result.status, result.stdout, "holds 100 B" in result.stderr) == (status, "1\n", True)
     assert_ended(result, ended, kind)
 
 
 def test_the_launcher_as_pid_1(ending):
-    result = plain(*AS_PID_1, GPULEAK, "run", "--json=report.json", ending, "15")
+    result = plain(*unshare(*AS_PID_1), GPULEAK, "run", "--json=report.json", ending, "15")
     assert result.status == 143
     assert_ended(result, "signal", "live")
 
 
 def test_kept_records_outlast_a_killed_container(ending):
     container = start(
-        *AS_PID_1, "--kill-child", GPULEAK, "run", "--record-dir=kept", ending, "wait"
+        *unshare(*AS_PID_1), "--kill-child", GPULEAK, "run", "--record-dir=kept", ending, "wait"
     )
     container.kill()
     container.stderr.read()  # ends when the last process has

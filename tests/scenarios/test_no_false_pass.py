@@ -22,6 +22,7 @@ from harness import (
     build,
     plain,
     start,
+    unshare,
 )
 
 
@@ -35,9 +36,9 @@ def on_a_mount(way, options, *command):
     Path("mount").mkdir()
     script = f'mount -t tmpfs -o {options} none mount && exec "$@"'
     prefix = ["env", f"LD_PRELOAD={LIBRARY}"] if way is bare else [GPULEAK, "run", "--"]
-    unshare = "unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"
+    mounted = *unshare("--mount"), "sh", "-c", script, "sh"
     return plain(
-        *unshare,
+        *mounted,
         *prefix,
         *command,
         TMPDIR="mount",
@@ -102,7 +103,7 @@ def test_a_killed_launcher_leaves_the_program_running(ending):
 
 
 def test_records_are_private(ending):
-    process = start("sh", "-c", f"umask 0; exec {GPULEAK} run {ending} wait")
+    process = start("sh", "-c", 'umask 0; exec "$0" run "$1" wait', GPULEAK, ending)
     made = list(Path(os.environ["TMPDIR"]).rglob("*"))
     modes = {path.stat().st_mode & 0o777 for path in made}
     process.communicate("\n")

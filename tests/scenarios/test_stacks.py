@@ -85,7 +85,9 @@ def test_an_unknown_python_gets_native_stacks_and_a_note(real):
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
 @pytest.mark.parametrize("compiler", [COMPILER, "clang"])
 def test_awkward_frames_match_glibcs_unwinder(compiler, flags):
-    program = build("native_stacks.c", *flags.split(), *WITH_CUDA, compiler=compiler)
+    program = build(
+        "native_stacks.c", "-fPIE", "-pie", *flags.split(), *WITH_CUDA, compiler=compiler
+    )
     result = bare(program, 1)
     expected = {}
     for line in result.stdout.splitlines():
