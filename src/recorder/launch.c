@@ -47,6 +47,13 @@ struct launch {
     volatile bool failed;
 };
 
+/* Returning would end only the thread, and under qemu-user that takes a lock which the fork may
+ * have copied held. */
+static int leave(int status)
+{
+    return (int)syscall(SYS_exit_group, status);
+}
+
 static int become_program(void *data)
 {
     struct launch *launch = data;
@@ -58,7 +65,7 @@ static int become_program(void *data)
     syscall(SYS_close, STDIN_FILENO);
     syscall(SYS_chdir, origin_directory());
     syscall(SYS_execve, program, launch->arguments, program_environment);
-    return STATUS_NOT_FOUND;
+    return leave(STATUS_NOT_FOUND);
 }
 
 static int run_child(int (*child)(void *), struct launch *launch, char *stack, int exit_signal)
@@ -79,7 +86,7 @@ static int stand_between(void *data)
     struct launch *launch = data;
     const unsigned long default_action[4] = {0};
     syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(unsigned long));
-    return run_child(become_program, launch, launch->stacks, SIGCHLD);
+    return leave(run_child(become_program, launch, launch->stacks, SIGCHLD));
 }
 
 static void complain(int error_stream)
