@@ -111,9 +111,9 @@ static int line_from_locations(struct line_reader *reader, int line, int offset)
             continue; /* columns */
         int form = head >> 3 & 15;
         if (form >= STEP_0 && form <= STEP_2)
-            line += form - STEP_0;
+            line = (int)((unsigned)line + form - STEP_0);
         else if (form == NO_COLUMNS || form == LONG_FORM)
-            line += next_signed(reader);
+            line = (int)((unsigned)line + next_signed(reader)); /* a made-up table may overflow */
         offset -= 2 * ((head & 7) + 1);
         if (offset < 0)
             return form == NO_LINE ? 0 : line;
