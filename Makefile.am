@@ -75,10 +75,12 @@ bin_gpuleak_SOURCES = $(reporter_sources) \
 
 dist_man_MANS = man/gpuleak.1 man/gpuleak-json.5
 dist_doc_DATA = README.md LICENSE CHANGELOG.md
-EXTRA_DIST = docs examples scripts tests pyproject.toml
+# By pattern, because the build tree has a tests/ folder too.
+EXTRA_DIST = pyproject.toml docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
+	$(foreach type,c cpp cu h java json py txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
 
 dist-hook:
-	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
+	rm -rf '$(distdir)'/examples/__pycache__ '$(distdir)'/tests/driver/entry_points.c
 
 # `make check` runs the unit tests, and builds what scripts/test needs for the others.
 check_PROGRAMS =

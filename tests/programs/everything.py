@@ -1,4 +1,4 @@
-"""Usage: everything.py LIBRARY. Takes every path of the recorder that allocates, and leaks 100 B."""
+"""Usage: everything.py LIBRARY. Takes each path of the recorder that allocates; leaks 100 B."""
 
 import ctypes
 import sys

@@ -119,8 +119,10 @@ def source_lines(library, return_addresses):
 
 def allocation_sites(library):
     code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", library], text=True)
-    assert not re.search(r"jmp +\w+ <__wrap_\w+>", code), "a tail call hides its site"
-    return set(source_lines(library, re.findall(r"call +\w+ <__wrap_\w+>\n +(\w+):", code)))
+    assert not re.search(r"\b(?:jmp|b)\s+\w+ <__wrap_\w+>", code), "a tail call hides its site"
+    return set(
+        source_lines(library, re.findall(r"\b(?:call|bl)\s+\w+ <__wrap_\w+>\n +(\w+):", code))
+    )
 
 
 def test_every_allocation_in_the_recorder_may_fail():

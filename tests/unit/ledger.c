@@ -169,16 +169,16 @@ START_TEST(agrees_with_a_simple_model)
 }
 END_TEST
 
-enum { THREADS = 4, SHARED_PARENT = 1 << 20 };
+enum { THREADS = 4, HANDLES = 8, SHARED_PARENT = 1 << 20 };
 
 /* A handle is in this pool exactly while the imagined driver may hand it out. */
-static _Atomic uint64_t free_handles[THREADS * 2];
+static _Atomic uint64_t free_handles[HANDLES];
 
 static void *churn(void *number)
 {
     uint64_t state = (uintptr_t)number, owner = 1 + (uintptr_t)number;
     for (uint64_t round = 1; round <= 20000; round++) {
-        _Atomic uint64_t *place = &free_handles[random_below(&state, THREADS * 2)];
+        _Atomic uint64_t *place = &free_handles[random_below(&state, HANDLES)];
         uint64_t handle = atomic_exchange(place, 0);
         if (!handle)
             continue;
