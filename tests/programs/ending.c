@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -50,7 +51,7 @@ static void end(const char *step)
     if (!strcmp(step, "abort"))
         abort();
     if (!strcmp(step, "crash"))
-        *(volatile int *)pointer = *(volatile int *)(uintptr_t)status;
+        *(volatile int *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
     raise((int)strtol(step, NULL, 10));
     CHECK(!"the step ends the process");
 }
