@@ -1,7 +1,7 @@
 /*
  * Linked into a test build of the library with --wrap, so that allocations fail on request.
- * FAULT_AT=N fails the Nth, and FAULT_FROM=N that and all later ones. FAULT_LOG names a file that
- * gets the call site of each allocation, and a mark on those that failed.
+ * FAULT_AT fails the first call from that return address, in hexadecimal, and FAULT_FROM that and
+ * all later ones. FAULT_LOG names a file that gets each call's address, and a mark if it failed.
  */
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -16,14 +16,16 @@ extern const char __ehdr_start[];
 static long number_in(const char *name)
 {
     const char *value = getenv(name);
-    return value ? strtol(value, NULL, 10) : 0;
+    return value ? strtol(value, NULL, 16) : 0;
 }
 
 static bool fails(const char *caller)
 {
-    static atomic_long count;
-    long number = ++count, from = number_in("FAULT_FROM");
-    bool failing = number == number_in("FAULT_AT") || (from && number >= from);
+    static atomic_bool begun;
+    long address = caller - __ehdr_start, from = number_in("FAULT_FROM");
+    bool first =
+        (address == number_in("FAULT_AT") || address == from) && !atomic_exchange(&begun, true);
+    bool failing = first || (from && begun);
     const char *name = getenv("FAULT_LOG");
     int log = name ? open(name, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
     if (log >= 0) {

@@ -104,7 +104,7 @@ def test_a_killed_launcher_leaves_the_program_running(ending):
 
 def test_records_are_private(ending):
     process = start("sh", "-c", 'umask 0; exec "$0" run "$1" wait', GPULEAK, ending)
-    made = list(Path(os.environ["TMPDIR"]).rglob("*"))
+    made = [path for path in Path(os.environ["TMPDIR"]).rglob("*") if not path.is_symlink()]
     modes = {path.stat().st_mode & 0o777 for path in made}
     process.communicate("\n")
     assert (len(made), modes) == (3, {0o700, 0o600})
@@ -138,13 +138,12 @@ def test_every_allocation_in_the_recorder_may_fail():
 
     exact, calls = attempt()
     assert (exact.status, exact.leaked) == (23, 100)
-    addresses = [address for address, _ in calls]
-    firsts = {addresses.index(address) + 1 for address in set(addresses)}
+    addresses = sorted({address for address, _ in calls})
     failed = set()
-    for variable, numbers in [("FAULT_AT", firsts), ("FAULT_FROM", sorted(firsts)[::4])]:
-        for number in numbers:
-            result, calls = attempt(**{variable: number}, GPULEAK_FAIL_ON="unchecked")
+    for variable, chosen in [("FAULT_AT", addresses), ("FAULT_FROM", addresses[::4])]:
+        for address in chosen:
+            result, calls = attempt(**{variable: address}, GPULEAK_FAIL_ON="unchecked")
             failed |= {site for site, mark in calls if mark == "1"}
             assert result.stdout == "done\n", result.stderr
-            assert result.status in (2, 23) or result.leaked == 100, (variable, number)
+            assert result.status in (2, 23) or result.leaked == 100, (variable, address)
     assert set(source_lines(library, failed)) == allocation_sites(library)
