@@ -2,7 +2,8 @@
 
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/include \
+	-DSOURCE_ROOT='"$(srcdir)"'
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 
 # Each program finds the other by a relative path, so an installed tree can be moved.
@@ -10,7 +11,9 @@ relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 
 shared_sources = \
 	src/base/arena.c src/base/arena.h src/base/hash.h src/base/path.c src/base/path.h \
-	src/base/status.h src/record/control.c src/record/control.h src/record/format.h
+	src/base/embed.h src/base/status.h src/base/switches.c src/base/switches.h \
+	src/record/control.c src/record/control.h src/record/format.h src/record/history.c \
+	src/record/history.h
 
 # A preload is never linked against, so it needs neither a version nor libtool.
 preloadexecdir = $(libdir)
@@ -25,30 +28,38 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/loader.c \
 	src/base/loader.h src/base/memo.c src/base/memo.h src/base/slowpath.c \
 	src/base/slowpath.h src/record/writer.c src/record/writer.h src/ledger/account.c \
-	src/ledger/account.h src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c \
-	src/ledger/shard.h src/ledger/teardown.c src/ledger/teardown.h src/stack/cpython.c \
-	src/stack/cpython.h src/stack/module.c src/stack/module.h src/stack/native.c \
-	src/stack/native.h src/stack/pyline.c src/stack/pyline.h src/stack/python.c \
-	src/stack/python.h src/stack/stack.c src/stack/stack.h src/stack/unwinder.c \
-	src/stack/unwinder.h src/recorder/doubt.c src/recorder/doubt.h src/recorder/entries.c \
-	src/recorder/entries.h src/recorder/events.c src/recorder/events.h src/recorder/launch.c \
-	src/recorder/launch.h src/recorder/misuse.c src/recorder/misuse.h src/recorder/oom.c \
-	src/recorder/oom.h src/recorder/origin.c src/recorder/origin.h src/recorder/recorder.c \
-	src/recorder/recorder.h src/recorder/session.c src/recorder/session.h hooks/extent.c \
-	hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
+	src/ledger/account.h src/ledger/aside.c src/ledger/clock.c src/ledger/clock.h \
+	src/ledger/lane.c src/ledger/lane.h src/ledger/ledger.c src/ledger/ledger.h \
+	src/ledger/shard.c src/ledger/shard.h src/ledger/tally.c src/ledger/tally.h \
+	src/ledger/teardown.c src/ledger/teardown.h src/stack/cpython.c src/stack/cpython.h \
+	src/stack/module.c src/stack/module.h src/stack/native.c src/stack/native.h \
+	src/stack/pyline.c src/stack/pyline.h src/stack/python.c src/stack/python.h \
+	src/stack/stack.c src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h \
+	src/recorder/doubt.c src/recorder/doubt.h src/recorder/entries.c src/recorder/entries.h \
+	src/recorder/events.c src/recorder/events.h src/recorder/launch.c src/recorder/launch.h \
+	src/recorder/misuse.c src/recorder/misuse.h src/recorder/oom.c src/recorder/oom.h \
+	src/recorder/origin.c src/recorder/origin.h src/recorder/pool.c src/recorder/pool.h \
+	src/recorder/public.h src/recorder/recorder.c src/recorder/recorder.h \
+	src/recorder/scope.c src/recorder/scope.h src/recorder/session.c src/recorder/session.h \
+	hooks/extent.c hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
 	hooks/route/dlsym_entry.S hooks/route/endings.c hooks/route/generate.h \
 	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
 	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
 	hooks/cuda/abi.h hooks/cuda/arrays.c hooks/cuda/capture.c hooks/cuda/capture.h \
 	hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/external.c hooks/cuda/formats.def \
 	hooks/cuda/graphs.c hooks/cuda/handles.c hooks/cuda/hooks.h hooks/cuda/memory.c \
-	hooks/cuda/plan.c hooks/cuda/plan.h hooks/cuda/pools.c hooks/cuda/resolver.c \
-	hooks/cuda/table.c hooks/cuda/types.def hooks/cuda/unhooked.txt hooks/cuda/unseen.c \
-	hooks/cuda/vmm.c \
+	hooks/cuda/plan.c hooks/cuda/plan.h hooks/cuda/pools.c hooks/cuda/reserve.c \
+	hooks/cuda/reserve.h hooks/cuda/resolver.c hooks/cuda/table.c hooks/cuda/types.def \
+	hooks/cuda/unhooked.txt hooks/cuda/unseen.c hooks/cuda/vmm.c \
 	hooks/opencl/abi.h hooks/opencl/callbacks.h hooks/opencl/hooks.h hooks/opencl/memory.c \
 	hooks/opencl/objects.c hooks/opencl/opencl.def hooks/opencl/platform.c \
 	hooks/opencl/pointers.c hooks/opencl/table.c hooks/opencl/types.def \
-	hooks/opencl/unhooked.txt
+	hooks/opencl/unhooked.txt \
+	hooks/pools/described.c hooks/pools/objects.c hooks/pools/objects.h hooks/pools/pool.c \
+	hooks/pools/pool.h hooks/pools/pytorch.c hooks/pools/pytorch.h hooks/python/api.c \
+	hooks/python/api.def hooks/python/api.h hooks/python/callbacks.h \
+	hooks/python/collector.c hooks/python/exit.c hooks/python/import.c hooks/python/import.h \
+	hooks/python/join.c hooks/python/join.h hooks/python/shutdown.py
 
 bin_PROGRAMS = bin/gpuleak
 bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) \
@@ -62,22 +73,29 @@ reporter_sources = $(shared_sources) \
 	src/record/reader.h src/symbols/binary.c src/symbols/binary.h src/symbols/frame.c \
 	src/symbols/frame.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
 	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/findings.c \
-	src/analysis/findings.h src/analysis/incidents.c src/analysis/incidents.h \
-	src/analysis/process.c src/analysis/process.h src/analysis/sites.c src/analysis/sites.h \
-	src/report/era.c src/report/era.h src/report/finding_text.c src/report/finding_text.h \
-	src/report/json.h src/report/json_read.c src/report/json_write.c src/report/output.c \
-	src/report/output.h src/report/plain.c src/report/plain.h src/report/stack_text.c \
-	src/report/stack_text.h
+	src/analysis/findings.h src/analysis/groups.c src/analysis/groups.h \
+	src/analysis/growth.c src/analysis/growth.h src/analysis/incidents.c \
+	src/analysis/incidents.h src/analysis/pools.c src/analysis/pools.h \
+	src/analysis/process.c src/analysis/process.h src/analysis/rules.c src/analysis/rules.h \
+	src/analysis/rules.json src/analysis/sites.c src/analysis/sites.h src/report/era.c \
+	src/report/era.h src/report/finding_text.c src/report/finding_text.h src/report/json.h \
+	src/report/json_read.c src/report/json_write.c src/report/output.c src/report/output.h \
+	src/report/plain.c src/report/plain.h src/report/stack_text.c src/report/stack_text.h
 bin_gpuleak_SOURCES = $(reporter_sources) \
 	src/cli/commands.h src/cli/main.c src/cli/report.c src/cli/run.c src/cli/serve.c \
 	src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/tree.c src/cli/tree.h \
 	src/cli/watch.c
 
-dist_man_MANS = man/gpuleak.1 man/gpuleak-json.5
+# The assembler reads these files, which the compiler's dependency lists do not show.
+$(filter %-exit.o,$(lib_libgpuleak_so_OBJECTS)): hooks/python/shutdown.py
+$(filter %-rules.o,$(bin_gpuleak_OBJECTS)): src/analysis/rules.json
+
+include_HEADERS = include/gpuleak.h
+dist_man_MANS = man/gpuleak.1 man/gpuleak.3 man/gpuleak-json.5
 dist_doc_DATA = README.md LICENSE CHANGELOG.md
 # By pattern, because the build tree has a tests/ folder too.
 EXTRA_DIST = pyproject.toml docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
-	$(foreach type,c cpp cu h java json py txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
+	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
 
 dist-hook:
 	rm -rf '$(distdir)'/examples/__pycache__ '$(distdir)'/tests/driver/entry_points.c
@@ -92,9 +110,10 @@ tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
 tests_unit_unit_SOURCES = \
 	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
 	src/base/text.c src/base/values.c src/ledger/account.c src/ledger/ledger.c \
-	src/ledger/shard.c src/ledger/teardown.c \
+	src/ledger/shard.c src/ledger/teardown.c src/ledger/aside.c src/ledger/clock.c \
+	src/ledger/lane.c src/ledger/tally.c src/analysis/growth.c src/record/history.c \
 	src/record/reader.c src/record/writer.c \
-	tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
+	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
 	tests/unit/suites.h tests/unit/text.c tests/unit/values.c
 endif
 

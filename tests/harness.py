@@ -47,7 +47,7 @@ def build(source, *flags, compiler=COMPILER, name=None):
     folder.mkdir(exist_ok=True)
     output = folder / (name or (f"lib{source.stem}.so" if "-shared" in flags else source.stem))
     options = ["-O2", "-g", "-Wall", "-Werror", "-Wno-deprecated-declarations", "-D_GNU_SOURCE"]
-    includes = ["-isystem", CUDA / "include", f"-I{ROOT}/tests/driver"]
+    includes = ["-isystem", CUDA / "include", f"-I{ROOT}/tests/driver", f"-I{ROOT}/include"]
     command = [compiler, *options, *includes, "-o", output, source, *flags, "-pthread", "-ldl"]
     subprocess.run(command, check=True)
     return output

@@ -22,6 +22,7 @@ enum {
     CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2,
     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     CU_MEM_LOCATION_TYPE_DEVICE = 1,
+    CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT = 5,
     CU_STREAM_PER_THREAD = 2,
     CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
     CU_GRAPH_NODE_TYPE_GRAPH = 4,
@@ -43,14 +44,15 @@ typedef unsigned CUlibraryOption, CUstreamCaptureMode, CUgraphExecUpdateResult;
 
 typedef void *CUcontext, *CUgreenCtx, *CUdevResourceDesc, *CUstream, *CUevent, *CUmemoryPool;
 typedef void *CUarray, *CUmipmappedArray, *CUexternalMemory, *CUexternalSemaphore;
-typedef void *CUmodule, *CUlibrary, *CUgraph, *CUgraphExec, *CUgraphNode, *CUgraphRecaptureCallback;
+typedef void *CUmodule, *CUfunction, *CUlibrary, *CUgraph, *CUgraphExec, *CUgraphNode,
+    *CUgraphRecaptureCallback;
 
 /* Only ever passed on. */
 typedef struct opaque CUexecAffinityParam, CUctxCreateParams, CUmemPoolPtrExportData,
     CUmulticastObjectProp, CUDA_EXTERNAL_MEMORY_BUFFER_DESC,
     CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC, CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
     CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC, CUDA_RESOURCE_VIEW_DESC, CUgraphEdgeData,
-    CUDA_GRAPH_INSTANTIATE_PARAMS, CUgraphExecUpdateResultInfo;
+    CUDA_GRAPH_INSTANTIATE_PARAMS, CUgraphExecUpdateResultInfo, CUlaunchConfig;
 
 /* Members that start with an underscore only take up room. */
 typedef struct {

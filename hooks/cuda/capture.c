@@ -16,6 +16,11 @@ static struct capture {
 
 static atomic_int open_count;
 
+bool cuda_any_capture(void)
+{
+    return open_count;
+}
+
 static CUstream explicit_stream(const struct call *call, CUstream stream)
 {
     return !stream && strstr(call->hook->symbol, "_ptsz") ? (CUstream)CU_STREAM_PER_THREAD : stream;

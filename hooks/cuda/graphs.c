@@ -125,6 +125,7 @@ CUresult cuda_exec_update_v2(const struct call *call, CUgraphExec exec, CUgraph 
 
 CUresult cuda_exec_launch(const struct call *call, CUgraphExec exec, CUstream stream)
 {
+    event_work();
     CUresult result = HOOK_REAL(cuGraphLaunch, call)(exec, stream);
     if (result == CUDA_SUCCESS)
         cuda_plan_launch((uintptr_t)exec);

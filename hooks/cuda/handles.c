@@ -105,4 +105,11 @@ int cuda_device_at(const CUmemLocation *location, int otherwise)
                                 HOOK_REAL(name##suffix, call)(HOOK_ARGUMENTS(__VA_ARGS__))); \
     }
 
+#define CUDA_LAUNCH(name, suffix, since, ...)                                           \
+    CUresult cuda_##name##suffix(const struct call *call, HOOK_PARAMETERS(__VA_ARGS__)) \
+    {                                                                                   \
+        event_work();                                                                   \
+        return HOOK_REAL(name##suffix, call)(HOOK_ARGUMENTS(__VA_ARGS__));              \
+    }
+
 #include "cuda/cuda.def"

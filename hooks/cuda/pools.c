@@ -1,15 +1,23 @@
 /* Stream-ordered memory and its pools. The memory outlives both its context and its pool. */
 #include "cuda/capture.h"
+#include "cuda/reserve.h"
 
-static CUresult allocated(const struct call *call, struct creation creation, CUstream stream,
-                          CUresult result, uint64_t address)
+static CUresult allocated(const struct call *call, struct creation creation, CUmemoryPool pool,
+                          CUstream stream, CUresult result, uint64_t address)
 {
     if (!creation.bytes)
         return result;
     uint64_t capture = address ? cuda_capture_on(call, stream) : 0;
-    if (!capture)
-        return cuda_created(creation, result, address);
-    cuda_plan_allocation(CUDA_PLAN_CAPTURE, capture, creation, address);
+    if (capture) {
+        cuda_plan_allocation(CUDA_PLAN_CAPTURE, capture, creation, address);
+        return result;
+    }
+    creation.pool = cuda_reserve_entry(creation.device);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        cuda_reserve_observe(call, creation.device, pool, true);
+    cuda_created(creation, result, address);
+    if (address)
+        cuda_reserve_observe(call, creation.device, pool, false);
     return result;
 }
 
@@ -25,7 +33,7 @@ CUresult cuda_alloc_async(const struct call *call, CUdeviceptr *pointer, size_t 
                           CUstream stream)
 {
     CUresult result = HOOK_REAL(cuMemAllocAsync, call)(pointer, bytes, stream);
-    return allocated(call, on_stream(call, bytes, stream), stream, result,
+    return allocated(call, on_stream(call, bytes, stream), NULL, stream, result,
                      CUDA_OUT(result, pointer));
 }
 
@@ -53,7 +61,7 @@ CUresult cuda_alloc_from_pool(const struct call *call, CUdeviceptr *pointer, siz
         creation.device = known.device;
     else if (address && !cuda_capture_on(call, stream))
         creation.device = ask_device(call, address, creation.device);
-    return allocated(call, creation, stream, result, address);
+    return allocated(call, creation, pool, stream, result, address);
 }
 
 CUresult cuda_free_async(const struct call *call, CUdeviceptr pointer, CUstream stream)

@@ -135,11 +135,16 @@ cl_int opencl_enqueue_command_buffer(const struct call *call, cl_uint queue_coun
         return opencl_release_end(&release, HOOK_REAL(name, call)(object)); \
     }
 
-#define OPENCL_ENQUEUE(name, ...)                                                   \
+#define OPENCL_COMMAND(is_work, name, ...)                                          \
     cl_int opencl_##name(const struct call *call, HOOK_PARAMETERS(__VA_ARGS__))     \
     {                                                                               \
+        if (is_work)                                                                \
+            event_work();                                                           \
         return opencl_enqueued(call, HOOK_FIRST(HOOK_ARGUMENTS(__VA_ARGS__)), a1,   \
                                HOOK_REAL(name, call)(HOOK_ARGUMENTS(__VA_ARGS__))); \
     }
+
+#define OPENCL_ENQUEUE(...) OPENCL_COMMAND(false, __VA_ARGS__)
+#define OPENCL_LAUNCH(...) OPENCL_COMMAND(true, __VA_ARGS__)
 
 #include "opencl/opencl.def"

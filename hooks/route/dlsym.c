@@ -1,7 +1,9 @@
 /* Decides what dlsym answers; dlsym_entry.S carries the decision out. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
+#include "python/join.h"
 #include "route/hook.h"
 #include "route/rebind.h"
 #include "route/scope.h"
@@ -42,6 +44,8 @@ static struct dlsym_decision decide_hooked(const struct hook *hook, void *handle
 
     if (real) {
         void *target = hook_bind(hook, real);
+        if (image_at(caller, &image))
+            python_join_at_lookup(&image);
         scope_clear_error();
         return (struct dlsym_decision){.result = target};
     }
@@ -49,6 +53,16 @@ static struct dlsym_decision decide_hooked(const struct hook *hook, void *handle
         return forward();
     /* Our export is no driver. Fail as the loader would, with a message for dlerror. */
     return (struct dlsym_decision){.result = hook_bind(hook, scope_after_gpuleak(hook->symbol))};
+}
+
+static struct dlsym_decision decide_unhooked(void *handle, const char *name)
+{
+    struct image image;
+    void *entry = strncmp(name, "PyInit_", strlen("PyInit_")) == 0 &&
+                          image_at(((const struct link_map *)handle)->l_ld, &image)
+                      ? python_join_at_import(&image, name)
+                      : NULL;
+    return entry ? (struct dlsym_decision){.result = entry} : forward();
 }
 
 HOOK_EARLY struct dlsym_decision dlsym_decide(void *handle, const char *name, const void *caller)
@@ -62,7 +76,8 @@ HOOK_EARLY struct dlsym_decision dlsym_decide(void *handle, const char *name, co
     int error = errno;
     if (opened)
         rebind_handle(handle);
-    struct dlsym_decision decision = hook ? decide_hooked(hook, handle, caller) : forward();
+    struct dlsym_decision decision =
+        hook ? decide_hooked(hook, handle, caller) : decide_unhooked(handle, name);
     errno = error;
     return decision;
 }

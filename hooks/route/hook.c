@@ -7,6 +7,7 @@
 
 #include "base/loader.h"
 #include "base/status.h"
+#include "python/join.h"
 #include "recorder/doubt.h"
 #include "route/rebind.h"
 #include "route/scope.h"
@@ -39,6 +40,16 @@ HOOK_EARLY const struct hook *hook_find(const char *symbol)
         if (strcmp(api->hooks[i].symbol, symbol) == 0)
             return &api->hooks[i];
     return NULL;
+}
+
+bool hook_wake(void)
+{
+    if (!recorder_wake())
+        return false;
+    int error = errno;
+    python_join_soon();
+    errno = error;
+    return true;
 }
 
 atomic_bool hook_provider_seen;

@@ -75,12 +75,16 @@ struct hook_flight {
 
 extern THREAD_LOCAL struct hook_flight hook_flight;
 
+/* As recorder_wake, and has an interpreter told. */
+bool hook_wake(void);
+
 /* False if the call is only to be forwarded. Otherwise restore hook_flight from *outer after it. */
 static inline bool hook_enter(const struct hook *hook, uintptr_t first_argument,
                               struct hook_flight *outer)
 {
     *outer = hook_flight;
-    if ((outer->hook == hook && outer->first_argument == first_argument) || !recorder_wake())
+    if ((outer->hook == hook && outer->first_argument == first_argument) ||
+        (recorder_state != RECORDER_RECORDING && !hook_wake()))
         return false;
     hook_flight = (struct hook_flight){hook, first_argument};
     return true;

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/import.h"
+#include "pools/pytorch.h"
 #include "route/generate.h"
 #include "route/scope.h"
 
@@ -69,6 +70,13 @@ static void rebind_import(const struct image *image, const struct import *import
         import_redirect(image, import->slot, target_of(image, import, hook, pass));
     } else if (import->symbol->st_shndx != SHN_UNDEF) {
         return;
+    } else if (pytorch_reports_through(name)) {
+        pass->called_loader = true;
+        void *real =
+            import->unbound ? scope_default(image, name, is_deep(image, pass)) : *import->slot;
+        hook_provider_seen = true;
+        if (real && !image_is_own((uintptr_t)real))
+            import_redirect(image, import->slot, pytorch_bind(name, real));
     } else if (!stands_in_for(name)) {
         hook_check_unknown(name);
     } else if (!image_is_own((uintptr_t)*import->slot)) {

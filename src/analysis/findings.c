@@ -10,6 +10,19 @@ static void add(uint64_t *total, uint64_t amount)
         *total = INT64_MAX;
 }
 
+static void raise_to(uint64_t *peak, uint64_t level)
+{
+    if (level > *peak)
+        *peak = level > INT64_MAX ? INT64_MAX : level;
+}
+
+void total_add(struct total *total, struct total amount)
+{
+    add(&total->bytes, amount.bytes);
+    add(&total->count, amount.count);
+    total->sites++;
+}
+
 /* What was live in one report keeps its id when it has leaked in the next. */
 static uint64_t hash_what(const struct finding *finding)
 {
@@ -19,12 +32,23 @@ static uint64_t hash_what(const struct finding *finding)
     return hash_text(hash, finding->resource);
 }
 
+uint64_t findings_site_hash(const struct finding *finding)
+{
+    uint64_t hash = hash_text(hash_text(hash_what(finding), finding->message), finding->pool);
+    hash = hash_pair(hash_text(hash, finding->suppressed_by), stack_site_hash(&finding->stack));
+    return hash_pair(hash, (uint64_t)finding->device * KIND_COUNT + finding->kind);
+}
+
+static void merge_rate(struct rate *known, struct rate rate)
+{
+    known->per_second += rate.per_second;
+    if (rate.per_call > known->per_call)
+        known->per_call = rate.per_call;
+}
+
 struct finding *findings_add(struct findings *findings, const struct finding *finding)
 {
-    uint64_t what = hash_what(finding);
-    uint64_t site = hash_pair(hash_text(what, finding->message), stack_site_hash(&finding->stack));
-    site = hash_pair(site, (uint64_t)finding->device * KIND_COUNT + finding->kind);
-
+    uint64_t what = hash_what(finding), site = findings_site_hash(finding);
     struct finding *known;
     for (;; site++) {
         HASH_FIND(hh, findings->by_site, &site, sizeof site, known);
@@ -37,6 +61,8 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
         known = HEAP_NEW(struct finding, 1);
         *known = *finding;
         known->bytes = known->count = known->created = known->torn_down = known->released = 0;
+        known->waited_bytes = 0;
+        known->rate = (struct rate){0};
         known->site_hash = site;
         known->id = stack_name_hash(&finding->stack,
                                     finding->call ? what : hash_text(what, finding->message));
@@ -45,7 +71,8 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
     }
     if (finding->count && known->size != finding->size)
         known->size = 0;
-    bool is_incident = finding->kind == KIND_MISUSE || finding->kind == KIND_OOM;
+    bool is_incident =
+        finding->kind == KIND_MISUSE || finding->kind == KIND_OOM || finding->kind == KIND_POOL;
     if (is_incident && finding->bytes > known->bytes)
         known->bytes = 0;
     if (!is_incident || !known->bytes)
@@ -60,6 +87,8 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
     add(&known->created, finding->created);
     add(&known->torn_down, finding->torn_down);
     add(&known->released, finding->released);
+    raise_to(&known->waited_bytes, finding->waited_bytes);
+    merge_rate(&known->rate, finding->rate);
     return known;
 }
 
@@ -110,8 +139,39 @@ void findings_add_remark(struct findings *findings, const char *remark)
 void findings_add_totals(struct findings *findings, uint64_t allocations, uint64_t peak_bytes)
 {
     add(&findings->allocations, allocations);
-    if (peak_bytes > findings->peak_bytes)
-        findings->peak_bytes = peak_bytes > INT64_MAX ? INT64_MAX : peak_bytes;
+    raise_to(&findings->peak_bytes, peak_bytes);
+}
+
+void findings_add_cached(struct findings *findings, uint64_t bytes)
+{
+    add(&findings->cached_bytes, bytes);
+}
+
+static uint64_t pool_key(const char *name, int device)
+{
+    return hash_pair(hash_text(HASH_SEED, name), (uint64_t)device);
+}
+
+const struct pool *findings_pool(const struct findings *findings, const char *name, int device)
+{
+    uint64_t key = pool_key(name, device);
+    struct pool *pool;
+    HASH_FIND(hh, findings->pools, &key, sizeof key, pool);
+    return pool;
+}
+
+void findings_add_pool(struct findings *findings, const struct pool *pool)
+{
+    struct pool *known = (struct pool *)findings_pool(findings, pool->name, pool->device);
+    if (!known) {
+        known = HEAP_NEW(struct pool, 1);
+        *known = (struct pool){pool->name, pool->device, .key = pool_key(pool->name, pool->device)};
+        HASH_ADD(hh, findings->pools, key, sizeof known->key, known);
+    }
+    add(&known->reserved_bytes, pool->reserved_bytes);
+    add(&known->used_bytes, pool->used_bytes);
+    raise_to(&known->peak_reserved_bytes, pool->peak_reserved_bytes);
+    raise_to(&known->peak_used_bytes, pool->peak_used_bytes);
 }
 
 /* Compares by the first pair that differs. */
@@ -143,25 +203,52 @@ static int largest_first(const void *left, const void *right)
                             1);
 }
 
+static void sort(struct finding **list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (list[i]->related_count)
+            qsort(list[i]->related, list[i]->related_count, sizeof(struct related *),
+                  largest_first);
+    if (count)
+        qsort(list, count, sizeof(struct finding *), worst_first);
+}
+
+static void set_suppressed_apart(struct findings *findings)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = findings->all[i];
+        if (finding->suppressed_by)
+            HEAP_APPEND(findings->suppressed, findings->suppressed_count, finding);
+        else
+            findings->all[kept++] = finding;
+        if (finding->suppressed_by && (finding->kind == KIND_LEAK || finding->kind == KIND_LIVE))
+            add(&findings->suppressed_bytes, finding->bytes);
+    }
+    findings->count = kept;
+}
+
+static bool fails(const struct finding *finding, unsigned fail_on, bool leaks_allowed)
+{
+    /* A leak that grew stands for its growth as well. */
+    if (finding->kind == KIND_LEAK && finding->rate.per_call > 0 && fail_on >> KIND_GROWTH & 1)
+        return true;
+    return fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
+}
+
 void findings_conclude(struct findings *findings, const struct options *options)
 {
+    set_suppressed_apart(findings);
     for (size_t i = 0; i < findings->count; i++) {
-        struct total *total = &findings->totals[findings->all[i]->kind];
-        add(&total->bytes, findings->all[i]->bytes);
-        add(&total->count, findings->all[i]->count);
-        total->sites++;
+        const struct finding *finding = findings->all[i];
+        total_add(&findings->totals[finding->kind], (struct total){finding->bytes, finding->count});
     }
     findings->max_leak = options->max_leak;
     bool leaks_allowed = findings->totals[KIND_LEAK].bytes <= options->max_leak;
     for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = findings->all[i];
-        finding->fails =
-            options->fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
-        findings->failed |= finding->fails;
-        if (finding->related_count)
-            qsort(finding->related, finding->related_count, sizeof(struct related *),
-                  largest_first);
+        findings->all[i]->fails = fails(findings->all[i], options->fail_on, leaks_allowed);
+        findings->failed |= findings->all[i]->fails;
     }
-    if (findings->count)
-        qsort(findings->all, findings->count, sizeof(struct finding *), worst_first);
+    sort(findings->all, findings->count);
+    sort(findings->suppressed, findings->suppressed_count);
 }

@@ -20,20 +20,50 @@ struct process {
     enum ending ended;
 };
 
-enum role { ROLE_HOLDER, ROLE_RETAIN, ROLE_RELEASE, ROLE_FIRST_FREE, ROLE_ALLOCATION, ROLE_COUNT };
+enum role {
+    ROLE_HOLDER,
+    ROLE_RETAIN,
+    ROLE_RELEASE,
+    ROLE_FIRST_FREE,
+    ROLE_ALLOCATION,
+    ROLE_IDLE_POOL,
+    ROLE_COUNT,
+};
 
 /* Another stack that explains a finding. */
 struct related {
     enum role role;
-    const char *call, *description; /* of what a holder or an allocation is; else NULL */
+    const char *call, *description; /* of a holder or an allocation; a pool's name; or NULL */
     struct stack stack;
     uint64_t count, bytes;
+};
+
+/* Of bytes, or of handles. All 0 for what does not grow. */
+struct rate {
+    double per_call, per_second;
+};
+
+struct total {
+    uint64_t bytes, count, sites;
+};
+
+/* The sum over all processes; for the peaks, the most in any one. */
+struct pool {
+    const char *name;
+    int device;
+    uint64_t reserved_bytes, used_bytes, peak_reserved_bytes, peak_used_bytes;
+    uint64_t key;
+    UT_hash_handle hh;
 };
 
 struct finding {
     enum kind kind;
     const char *api, *call, *resource, *description; /* NULL for an unchecked run */
     const char *message;                             /* or NULL */
+    const char *pool;                                /* its name, or NULL */
+    const char
+        *first_requester;      /* the pool in which others may have had the block since, or NULL */
+    const char *suppressed_by; /* a rule, or NULL */
     int device;
     struct stack stack;
 
@@ -42,8 +72,10 @@ struct finding {
     uint64_t created;      /* by this site in all */
     uint64_t torn_down;    /* how many of count went with their context */
 
-    uint64_t released;        /* how many of count only their holders keep alive */
-    uint64_t held_bytes;      /* by the process when an allocation failed */
+    uint64_t released;     /* how many of count only their holders keep alive */
+    uint64_t held_bytes;   /* by the process when an allocation failed */
+    uint64_t waited_bytes; /* the most that one collection freed */
+    struct rate rate;
     struct related **related; /* after concluding: by role, then largest first */
     size_t related_count;
 
@@ -55,24 +87,33 @@ struct finding {
 };
 
 struct findings {
+    bool is_of_scope;
     struct process *processes;
     size_t process_count;
     const char **remarks;
     size_t remark_count;
-    uint64_t allocations, peak_bytes;
+    uint64_t allocations, peak_bytes, cached_bytes;
+    struct pool *pools; /* hh.next is the next */
 
     struct finding *by_site;
     struct related_index *related_by_site;
     struct finding **all; /* after concluding: failing ones first, then by kind and size */
     size_t count;
 
-    /* Set by concluding. */
-    struct total {
-        uint64_t bytes, count, sites;
-    } totals[KIND_COUNT];
+    /* Set by concluding, which moves the suppressed findings out of all. */
+    struct finding **suppressed;
+    size_t suppressed_count;
+    uint64_t suppressed_bytes; /* that would have been leaked */
+    struct total totals[KIND_COUNT];
     uint64_t max_leak;
     bool failed;
 };
+
+/* Stops at the largest number that JSON readers take. */
+void total_add(struct total *total, struct total amount);
+
+/* Equal for findings that are merged. */
+uint64_t findings_site_hash(const struct finding *finding);
 
 /* Merges it into the finding for the same kind and site, and returns that. One with a count of 0
  * only adds to `created`, and gives NULL if there is no such finding. */
@@ -85,6 +126,12 @@ void findings_relate(struct findings *findings, struct finding *finding,
 void findings_add_unchecked(struct findings *findings, const char *message);
 void findings_add_remark(struct findings *findings, const char *remark);
 void findings_add_totals(struct findings *findings, uint64_t allocations, uint64_t peak_bytes);
+
+void findings_add_cached(struct findings *findings, uint64_t bytes);
+void findings_add_pool(struct findings *findings, const struct pool *pool);
+
+/* NULL if there is none. */
+const struct pool *findings_pool(const struct findings *findings, const char *name, int device);
 
 /* Sums, sorts and gives the verdict. */
 void findings_conclude(struct findings *findings, const struct options *options);

@@ -7,7 +7,7 @@ static struct finding describe(struct symbols *symbols, const struct record_inci
 {
     const struct record_site *site = record_entry(symbols->record, incident->site);
     struct finding finding =
-        site ? sites_describe(symbols, site) : (struct finding){.device = RECORD_NO_DEVICE};
+        site ? groups_describe(symbols, site) : (struct finding){.device = RECORD_NO_DEVICE};
     finding.kind = kind;
     finding.api = symbols_text(symbols->record, incident->api);
     finding.call = symbols_text(symbols->record, incident->call);
@@ -22,8 +22,17 @@ static const char *misuse_message(const struct record_copy *record,
 {
     const struct record_site *site = record_entry(record, incident->site);
     const char *maker = site ? symbols_text(record, site->call) : NULL;
+    const struct record_pool *source =
+        site ? record_entry(record, record_usage(record, site)->pool) : NULL;
     if (!what || !maker)
-        return "a pointer or handle that the driver does not know";
+        return incident->api && strcmp(record_text(record, incident->api), "pool") == 0
+                   ? "an address that the pool has not handed out"
+                   : "a pointer or handle that the driver does not know";
+    if (incident->problem == RECORD_WRONG_POOL && source && (record_ref)incident->offset) {
+        const struct record_pool *target = record_entry(record, (record_ref)incident->offset);
+        return heap_printf("a block of the pool \"%s\" was freed into the pool \"%s\"",
+                           symbols_text(record, source->name), symbols_text(record, target->name));
+    }
     if (incident->problem == RECORD_DOUBLE_FREE)
         return heap_printf("double %s of %s",
                            site->is_memory && !strstr(maker, "clCreate") ? "free" : "release",
@@ -47,9 +56,35 @@ static void add_misuse(struct findings *findings, struct symbols *symbols,
                                           .count = finding.count});
     if (incident->site) {
         struct related allocation =
-            sites_describe_related(symbols, ROLE_ALLOCATION, incident->site);
+            groups_describe_related(symbols, ROLE_ALLOCATION, incident->site);
         allocation.count = finding.count;
         findings_relate(findings, merged, &allocation);
+    }
+}
+
+static struct related describe_holder(struct symbols *symbols, const struct record_holder *holder)
+{
+    const struct record_pool *pool = record_entry(symbols->record, holder->pool);
+    struct related related =
+        pool ? (struct related){ROLE_IDLE_POOL, NULL, symbols_text(symbols->record, pool->name),
+                                symbols_stack(symbols, pool->grew_at)}
+             : groups_describe_related(symbols, ROLE_HOLDER, holder->site);
+    related.count = pool ? 1 : holder->count;
+    related.bytes = holder->bytes;
+    return related;
+}
+
+static void add_with_holders(struct findings *findings, struct symbols *symbols,
+                             const struct record_incident *incident, const struct finding *finding)
+{
+    struct finding *merged = findings_add(findings, finding);
+    if (merged->held_bytes != finding->held_bytes || merged->related_count)
+        return;
+    for (size_t i = 0; i < record_holder_count(incident); i++) {
+        if (incident->holders[i].pool || (incident->holders[i].site && finding->kind == KIND_OOM)) {
+            struct related related = describe_holder(symbols, &incident->holders[i]);
+            findings_relate(findings, merged, &related);
+        }
     }
 }
 
@@ -61,16 +96,17 @@ static void add_out_of_memory(struct findings *findings, struct symbols *symbols
     finding.count = count;
     finding.message = message;
     finding.held_bytes = incident->held_bytes > INT64_MAX ? INT64_MAX : incident->held_bytes;
-    struct finding *merged = findings_add(findings, &finding);
-    if (merged->held_bytes != finding.held_bytes || merged->related_count)
+    add_with_holders(findings, symbols, incident, &finding);
+
+    uint64_t idle = 0;
+    for (size_t i = 0; i < record_holder_count(incident); i++)
+        idle += incident->holders[i].pool ? incident->holders[i].bytes : 0;
+    if (message || !idle || idle < finding.bytes)
         return;
-    for (const struct record_holder *holder = incident->holders;
-         holder < incident->holders + record_holder_count(incident) && holder->site; holder++) {
-        struct related related = sites_describe_related(symbols, ROLE_HOLDER, holder->site);
-        related.count = holder->count;
-        related.bytes = holder->bytes;
-        findings_relate(findings, merged, &related);
-    }
+    finding.kind = KIND_POOL;
+    finding.bytes = idle;
+    finding.message = "an allocation failed here, though it was no larger than what lay idle";
+    add_with_holders(findings, symbols, incident, &finding);
 }
 
 void incidents_analyse(struct findings *findings, struct symbols *symbols)

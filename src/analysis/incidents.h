@@ -1,6 +1,6 @@
-/* Turns a record's incidents into misuse and oom findings. */
+/* Turns a record's incidents into misuse, oom and pool findings. */
 #pragma once
 
-#include "analysis/sites.h"
+#include "analysis/groups.h"
 
 void incidents_analyse(struct findings *findings, struct symbols *symbols);

@@ -1,6 +1,8 @@
 #include "analysis/process.h"
 
 #include "analysis/incidents.h"
+#include "analysis/pools.h"
+#include "analysis/sites.h"
 #include "base/text.h"
 
 static struct process describe_process(const struct record_copy *record)
@@ -47,13 +49,15 @@ static void add_notes(struct findings *findings, const struct record_copy *recor
                              : findings_add_remark)(findings, record_text(record, note->text));
 }
 
-void process_analyse(struct findings *findings, const struct record_copy *record)
+void process_analyse(struct findings *findings, const struct record_copy *record, uint32_t scope)
 {
     struct symbols symbols = {.record = record};
     HEAP_APPEND(findings->processes, findings->process_count, describe_process(record));
     add_notes(findings, record);
-    sites_analyse(findings, &symbols);
-    incidents_analyse(findings, &symbols);
+    sites_analyse(findings, &symbols, scope);
+    pools_analyse(findings, &symbols, !scope);
+    if (!scope)
+        incidents_analyse(findings, &symbols);
     for (size_t i = 0; i < symbols.problem_count; i++)
         findings_add_remark(findings, symbols.problems[i]);
 }

@@ -2,10 +2,26 @@
 
 #include <fnmatch.h>
 
-/* The counters of a running process can be a call apart. */
-static uint64_t alive(const struct record_site *site)
+#include "analysis/rules.h"
+
+enum fate { FATE_EXITED, FATE_RUNNING, FATE_CUT_SHORT };
+
+struct analysis {
+    struct groups groups; /* first, so that is_wanted can get here from it */
+    struct findings *findings;
+    const struct record_copy *record;
+    enum fate fate;
+    bool may_be_opaque;
+    uint64_t bytes_by_rule[RULES_MAX];
+};
+
+static enum fate fate_of(const struct record_copy *record)
 {
-    return site->created > site->freed + site->torn ? site->created - site->freed - site->torn : 0;
+    if (record->header->ending == RECORD_EXITED)
+        return FATE_EXITED;
+    return record->in_use && record->header->ending == RECORD_NOT_ENDED && !record->header->execs
+               ? FATE_RUNNING
+               : FATE_CUT_SHORT;
 }
 
 /* The CUDA runtime keeps the primary context and the program's kernels for the life of the process,
@@ -26,61 +42,154 @@ static bool is_runtimes_own(const struct finding *finding)
     return depth > 0;
 }
 
-struct finding sites_describe(struct symbols *symbols, const struct record_site *site)
-{
-    const struct record_copy *record = symbols->record;
-    return (struct finding){.api = symbols_text(record, site->api),
-                            .call = symbols_text(record, site->call),
-                            .resource = symbols_text(record, site->resource),
-                            .description = symbols_text(record, site->description),
-                            .device = site->device,
-                            .stack = symbols_stack(symbols, site->stack)};
-}
-
-struct related sites_describe_related(struct symbols *symbols, enum role role, record_ref site)
-{
-    struct finding described = sites_describe(symbols, record_entry(symbols->record, site));
-    return (struct related){role, described.call, described.description, described.stack};
-}
-
-/* Returns the finding for what is still alive, if there is one. */
-static struct finding *add_site(struct findings *findings, struct symbols *symbols,
-                                const struct record_site *site, bool with_alive)
-{
-    bool exited = symbols->record->header->ending == RECORD_EXITED;
-    struct finding held = sites_describe(symbols, site), torn = held;
-    if (is_runtimes_own(&held))
-        return NULL;
-    held.kind = !site->is_memory ? KIND_HANDLE : exited ? KIND_LEAK : KIND_LIVE;
-    torn.kind = site->is_memory ? KIND_LEAK : KIND_HANDLE;
-    held.size = torn.size =
-        site->sizes_differ || site->first_size > INT64_MAX ? 0 : site->first_size;
-    torn.count = torn.torn_down = site->torn;
-    torn.bytes = site->torn_bytes;
-    if (with_alive) {
-        held.count = alive(site);
-        held.bytes = site->live_bytes;
-        held.released = site->held;
-    }
-    /* What was freed is counted with one of the two. */
-    torn.created = torn.count + (held.count ? 0 : site->freed);
-    held.created = held.count + (held.count || !torn.count ? site->freed : 0);
-    if (torn.count)
-        findings_add(findings, &torn);
-    return findings_add(findings, &held);
-}
-
 /* Open handles say nothing about a process that was cut short before its clean-up. */
-static bool reports_alive(const struct record_copy *record, const struct record_site *site)
+static bool reports_alive(const struct analysis *analysis, bool is_memory)
 {
-    return alive(site) && (site->is_memory || record->header->ending == RECORD_EXITED ||
-                           (record->in_use && record->header->ending == RECORD_NOT_ENDED &&
-                            !record->header->execs));
+    return is_memory || analysis->fate != FATE_CUT_SHORT;
 }
 
-static size_t index_of(const struct record_copy *record, const void *entry)
+static bool is_wanted(const struct groups *groups, const struct record_site *site)
 {
-    return (size_t)((const char *)entry - (const char *)record->header) / RECORD_ALIGNMENT;
+    const struct analysis *analysis = (const void *)groups;
+    const struct record_usage *usage = record_usage(analysis->record, site);
+    if ((groups_alive(groups, site).count && reports_alive(analysis, site->is_memory)) ||
+        (site->is_memory && analysis->may_be_opaque))
+        return true;
+    if (groups->scope)
+        return false;
+    uint64_t levels[HISTORY_EPOCHS] = {0};
+    groups_add_levels(levels, analysis->record, site);
+    return site->torn || usage->collected.count || usage->aside[RECORD_KEPT].count ||
+           usage->aside[RECORD_DAEMON].count ||
+           (site->created > 1 && !(usage->ever_aside & 1U << RECORD_RESERVE) &&
+            growth_is_possible(levels, record_timeline(analysis->record)->clock));
+}
+
+static struct finding finding_for(const struct group *group, enum kind kind, struct total amount)
+{
+    struct finding finding = group->what;
+    finding.kind = kind;
+    finding.bytes = amount.bytes;
+    finding.count = amount.count;
+    if (group->rule && group->rule->effect != EFFECT_ONE_TIME)
+        finding.first_requester = group->rule->name;
+    return finding;
+}
+
+/* All 0 unless it grows. A pool's reserve is judged with its pool. */
+static struct rate rate_of(const struct analysis *analysis, const struct group *group)
+{
+    struct growth growth;
+    if (group->ever_aside & (1U << RECORD_RESERVE | 1U << RECORD_KEPT) ||
+        !growth_find(group->levels, record_timeline(analysis->record)->clock, group->created,
+                     &growth))
+        return (struct rate){0};
+    return groups_rate(analysis->record, &growth, group->highest, group->created);
+}
+
+static bool has_effect(const struct group *group, enum effect effect)
+{
+    return group->rule && group->rule->effect == effect;
+}
+
+static bool is_one_time(const struct analysis *analysis, const struct group *group)
+{
+    return has_effect(group, EFFECT_ONE_TIME) &&
+           group->alive.count + group->torn.count <= group->rule->count &&
+           analysis->bytes_by_rule[group->rule->index] <= group->rule->bytes;
+}
+
+/* Returns the bytes that it calls leaked. */
+static uint64_t add_left(const struct analysis *analysis, struct group *group, struct rate rate)
+{
+    bool grows = rate.per_call > 0;
+    bool leaked = analysis->groups.scope || analysis->fate == FATE_EXITED ||
+                  (analysis->fate == FATE_CUT_SHORT && grows);
+    struct finding alive =
+        finding_for(group,
+                    !group->is_memory ? KIND_HANDLE
+                    : leaked          ? KIND_LEAK
+                                      : KIND_LIVE,
+                    reports_alive(analysis, group->is_memory) ? group->alive : (struct total){0});
+    struct finding torn =
+        finding_for(group, group->is_memory ? KIND_LEAK : KIND_HANDLE, group->torn);
+    torn.torn_down = torn.count;
+    alive.released = alive.count ? group->held : 0;
+    /* What was freed is counted with one of the two. */
+    torn.created = torn.count + (alive.count ? 0 : group->freed);
+    alive.created = alive.count + (alive.count || !torn.count ? group->freed : 0);
+    if (!grows && is_one_time(analysis, group)) {
+        torn.suppressed_by = group->rule->name;
+        alive.suppressed_by = alive.kind == KIND_LIVE ? NULL : group->rule->name;
+    }
+
+    uint64_t bytes = torn.bytes + (leaked ? alive.bytes : 0);
+    if (bytes && bytes >= group->highest / 2)
+        (leaked && alive.count ? &alive : &torn)->rate = rate;
+    struct finding *merged = torn.count ? findings_add(analysis->findings, &torn) : NULL;
+    group->finding = findings_add(analysis->findings, &alive);
+    if (!group->finding)
+        group->finding = merged;
+    return bytes;
+}
+
+static void add_set_aside(const struct analysis *analysis, const struct group *group)
+{
+    bool exited = analysis->fate == FATE_EXITED;
+    struct finding kept = finding_for(group,
+                                      !group->is_memory ? KIND_HANDLE
+                                      : exited          ? KIND_LEAK
+                                                        : KIND_LIVE,
+                                      group->aside[RECORD_KEPT]);
+    kept.suppressed_by = "gpuleak_keep";
+    if (kept.count)
+        findings_add(analysis->findings, &kept);
+
+    struct finding stranded = finding_for(group, KIND_LIVE, group->aside[RECORD_DAEMON]);
+    stranded.message =
+        "a daemon thread still referred to its owner at shutdown, so Python never freed it";
+    if (stranded.bytes)
+        findings_add(analysis->findings, &stranded);
+}
+
+static void add_growth(const struct analysis *analysis, const struct group *group, struct rate rate)
+{
+    struct finding finding =
+        finding_for(group, KIND_GROWTH,
+                    group->is_memory ? (struct total){group->highest, group->created}
+                                     : (struct total){0, group->highest});
+    finding.created = group->created;
+    finding.size = 0;
+    finding.rate = rate;
+    findings_add(analysis->findings, &finding);
+}
+
+static void add_garbage(const struct analysis *analysis, const struct group *group)
+{
+    struct finding finding = finding_for(group, KIND_GC, group->collected);
+    finding.created = group->created;
+    finding.waited_bytes = group->largest_collection.bytes;
+    findings_add(analysis->findings, &finding);
+}
+
+static void add_group(const struct analysis *analysis, struct group *group)
+{
+    struct rate rate = rate_of(analysis, group);
+    bool opaque = has_effect(group, EFFECT_OPAQUE);
+    if (opaque && analysis->may_be_opaque && !record_has_pool(analysis->record, group->rule->name))
+        findings_add_unchecked(analysis->findings,
+                               heap_printf("%s has a pool that gpuleak cannot see into. %s",
+                                           group->rule->name, group->rule->reason));
+    if (opaque || (has_effect(group, EFFECT_CACHE) && !(rate.per_call > 0))) {
+        findings_add_cached(analysis->findings, group->alive.bytes);
+        group->alive = group->torn = (struct total){0};
+    }
+    uint64_t leaked = add_left(analysis, group, rate);
+    add_set_aside(analysis, group);
+    if (rate.per_call > 0 && !(leaked && leaked >= group->highest / 2))
+        add_growth(analysis, group, rate);
+    if (group->collected.count)
+        add_garbage(analysis, group);
 }
 
 static void add_link(struct findings *findings, struct symbols *symbols, struct finding *finding,
@@ -88,36 +197,33 @@ static void add_link(struct findings *findings, struct symbols *symbols, struct 
 {
     struct related related = {link->role == RECORD_RETAIN ? ROLE_RETAIN : ROLE_RELEASE};
     if (link->role == RECORD_HOLDER)
-        related = sites_describe_related(symbols, ROLE_HOLDER, link->other);
+        related = groups_describe_related(symbols, ROLE_HOLDER, link->other);
     else
         related.stack = symbols_stack(symbols, link->other);
     related.count = link->count;
     findings_relate(findings, finding, &related);
 }
 
-void sites_analyse(struct findings *findings, struct symbols *symbols)
+void sites_analyse(struct findings *findings, struct symbols *symbols, uint32_t scope)
 {
     const struct record_copy *record = symbols->record;
-    /* Both are sparse, by the position of an entry. */
-    bool *call_has_finding = HEAP_NEW(bool, record->size / RECORD_ALIGNMENT);
-    struct finding **finding_of = HEAP_NEW(struct finding *, record->size / RECORD_ALIGNMENT);
-
-    const struct record_site *site = NULL;
-    while ((site = record_next(record, RECORD_SITE, site))) {
+    struct analysis analysis = {
+        {symbols, scope}, findings, record, fate_of(record), rules_suspect_opaque(record)};
+    for (const struct record_site *site = NULL; (site = record_next(record, RECORD_SITE, site));)
         findings_add_totals(findings, site->is_memory ? site->created : 0,
                             record->header->peak_bytes);
-        if (!site->torn && !reports_alive(record, site))
-            continue;
-        finding_of[index_of(record, site)] =
-            add_site(findings, symbols, site, reports_alive(record, site));
-        call_has_finding[site->call / RECORD_ALIGNMENT] = true;
-    }
-    /* A site that freed everything may be another path to the line of a finding. */
-    while ((site = record_next(record, RECORD_SITE, site)))
-        if (call_has_finding[site->call / RECORD_ALIGNMENT] && !site->torn && !alive(site))
-            add_site(findings, symbols, site, false);
 
-    for (const struct record_link *link = NULL; (link = record_next(record, RECORD_LINK, link));)
-        if ((int64_t)link->count > 0 && finding_of[link->site / RECORD_ALIGNMENT])
-            add_link(findings, symbols, finding_of[link->site / RECORD_ALIGNMENT], link);
+    groups_make(&analysis.groups, is_wanted);
+    for (struct group *group = analysis.groups.first; group; group = group->hh.next)
+        if ((group->rule = rules_match(&group->what)))
+            analysis.bytes_by_rule[group->rule->index] += group->alive.bytes + group->torn.bytes;
+    for (struct group *group = analysis.groups.first; group; group = group->hh.next)
+        if (!is_runtimes_own(&group->what))
+            add_group(&analysis, group);
+
+    for (const struct record_link *link = NULL; (link = record_next(record, RECORD_LINK, link));) {
+        const struct group *group = analysis.groups.by_site[link->site / RECORD_ALIGNMENT];
+        if ((int64_t)link->count > 0 && group && group->finding)
+            add_link(findings, symbols, group->finding, link);
+    }
 }

@@ -1,11 +1,7 @@
-/* Decides what a record's sites mean: leaks, live memory and handles, and why they are alive. */
+/* Decides what a record's sites mean: leaks, growth, garbage, live memory and handles. */
 #pragma once
 
-#include "analysis/findings.h"
-#include "symbols/symbols.h"
+#include "analysis/groups.h"
 
-void sites_analyse(struct findings *findings, struct symbols *symbols);
-
-/* What the site makes and where, as a finding with no kind and no amounts. */
-struct finding sites_describe(struct symbols *symbols, const struct record_site *site);
-struct related sites_describe_related(struct symbols *symbols, enum role role, record_ref site);
+/* With a scope other than 0, only what that look at a scope found alive, as leaks. */
+void sites_analyse(struct findings *findings, struct symbols *symbols, uint32_t scope);

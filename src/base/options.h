@@ -11,7 +11,7 @@ struct options {
     int exit_code, signal;
     const char *log, *json; /* patterns for options_expand, or NULL */
     const char *record_dir;
-    bool help;
+    bool pools, help;
 };
 
 /* Reads the flags after argv[0]; with flags_first, only up to the first other word. Returns the

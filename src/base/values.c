@@ -120,3 +120,9 @@ const char *value_signal(const char *text, int *number)
         return NULL;
     return "expected USR1, USR2, HUP, QUIT, ALRM, VTALRM, PROF, URG, WINCH, PWR, RTMIN+N or none";
 }
+
+const char *value_switch(const char *text, bool *on)
+{
+    *on = strcasecmp(text, "on") == 0;
+    return *on || strcasecmp(text, "off") == 0 ? NULL : "expected on or off";
+}

@@ -13,13 +13,13 @@
 #include "base/text.h"
 #include "report/json.h"
 
-const char *sources_add_record(struct findings *findings, int descriptor)
+const char *sources_add_record(struct findings *findings, int descriptor, uint32_t scope)
 {
     struct record_copy record;
     const char *problem = record_read(descriptor, &record);
     if (problem)
         return problem;
-    process_analyse(findings, &record);
+    process_analyse(findings, &record, scope);
     record_release(&record);
     return NULL;
 }
@@ -68,8 +68,8 @@ static const char *add_file(struct findings *findings, const char *path)
     const char *problem = NULL;
     bool is_record = record_recognise(fileno(in)) || fnmatch("*" RECORD_SUFFIX, path, 0) == 0;
     if (is_new(&file))
-        problem =
-            is_record ? sources_add_record(findings, fileno(in)) : json_report_read(findings, in);
+        problem = is_record ? sources_add_record(findings, fileno(in), 0)
+                            : json_report_read(findings, in);
     fclose(in);
     return named(path, problem);
 }

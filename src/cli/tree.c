@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/switches.h"
 #include "base/text.h"
 #include "cli/sources.h"
 
@@ -78,6 +79,10 @@ bool tree_open(struct tree *tree, const struct options *options)
         tree_close(tree);
         return false;
     }
+    if (options->pools)
+        unsetenv("GPULEAK_POOLS"); /* the flag wins, and the library reads the variable */
+    else
+        switches_turn_pools_off();
     tree->control->signal = options->signal;
     control_take_watch(tree->control);
     return true;
@@ -103,7 +108,7 @@ static void add_record(const struct tree *tree, struct findings *findings, const
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     const char *problem =
-        descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor);
+        descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor, 0);
     close(descriptor);
     if (problem) {
         findings_add_unchecked(findings,

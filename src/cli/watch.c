@@ -4,11 +4,13 @@
  *   start RECORD          check the options, then stay in the background until the process ends
  *   options RECORD        only check them; RECORD may be empty
  *   report RECORD         make one report, for a process without a watcher
+ *   scope RECORD MARK     write what a scope left to standard error, after its bytes on a line
  *   unrecorded PID CAUSE  report that the process could not make a record
  */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -23,6 +25,7 @@
 #include "record/reader.h"
 #include "report/era.h"
 #include "report/output.h"
+#include "report/plain.h"
 
 struct watch {
     const char *path;
@@ -74,16 +77,34 @@ static bool attach(struct watch *watch)
     return true;
 }
 
+static bool analyse(const struct watch *watch, uint32_t scope, struct findings *findings)
+{
+    const char *problem = sources_add_record(findings, watch->descriptor, scope);
+    if (problem)
+        text_complain("no verdict: %s: %s", watch->path, problem);
+    return !problem;
+}
+
 static int report(void *data)
 {
     struct watch *watch = data;
     struct findings findings = {0};
-    const char *problem = sources_add_record(&findings, watch->descriptor);
-    if (problem) {
-        text_complain("no verdict: %s: %s", watch->path, problem);
+    return analyse(watch, 0, &findings) ? output_deliver(&watch->destination, &findings)
+                                        : STATUS_NO_VERDICT;
+}
+
+static int report_scope(const struct watch *watch, struct options options, const char *mark)
+{
+    struct findings findings = {.is_of_scope = true};
+    if (!analyse(watch, (uint32_t)strtoul(mark, NULL, 10), &findings))
         return STATUS_NO_VERDICT;
-    }
-    return output_deliver(&watch->destination, &findings);
+    options.fail_on = 1U << KIND_LEAK | 1U << KIND_UNCHECKED;
+    options.max_leak = 0;
+    findings_conclude(&findings, &options);
+    uint64_t left = findings.totals[KIND_LEAK].bytes;
+    fprintf(stderr, "%" PRId64 "\n", findings.totals[KIND_UNCHECKED].count ? -1 : (int64_t)left);
+    plain_report_write(&findings, false, stderr);
+    return 0;
 }
 
 static bool is_over(void *data)
@@ -178,6 +199,8 @@ int command_watch(int count, char **words)
     if (!attach(&watch))
         return STATUS_NO_VERDICT;
 
+    if (strcmp(words[0], "scope") == 0 && count == 3)
+        return report_scope(&watch, options, words[2]);
     if (strcmp(words[0], "report") == 0) {
         if (is_over(&watch))
             conclude(&watch);

@@ -1,21 +1,9 @@
 #include "ledger/account.h"
 
-#include <string.h>
+#include "ledger/clock.h"
+#include "ledger/tally.h"
 
-/* One resource's share of its site's retains and releases, to be taken back when it ends. Open
- * addressing, since a context can be retained from any number of sites. */
-struct tally {
-    union {
-        struct tally *next_spare;
-        struct {
-            uint32_t size_class, used;
-        };
-    };
-    struct share {
-        record_ref link;
-        uint32_t count;
-    } shares[];
-};
+THREAD_LOCAL uint64_t ledger_collection;
 
 static struct record_header *totals;
 static ledger_link_fn *find_link;
@@ -36,75 +24,23 @@ struct record_site *account_site(record_ref site)
     return entry_at(site);
 }
 
-static size_t capacity_of(const struct tally *tally)
+static struct record_usage *usage_of(const struct resource *resource)
 {
-    return tally ? (size_t)4 << tally->size_class : 0;
-}
-
-static struct share *place_in(struct tally *tally, record_ref link)
-{
-    for (size_t i = hash_mix(link);; i++) {
-        struct share *share = &tally->shares[i & (capacity_of(tally) - 1)];
-        if (!share->link || share->link == link)
-            return share;
-    }
-}
-
-static void recycle(struct shard *shard, struct tally *tally)
-{
-    struct tally **spares = &shard->spare_tallies[tally->size_class];
-    tally->next_spare = *spares;
-    *spares = tally;
-}
-
-static struct tally *grown(struct shard *shard, struct tally *old)
-{
-    uint32_t size_class = old ? old->size_class + 1 : 0;
-    size_t bytes = sizeof *old + (sizeof old->shares[0] * 4 << size_class);
-    struct tally *tally = shard->spare_tallies[size_class];
-    if (tally)
-        shard->spare_tallies[size_class] = tally->next_spare;
-    else if (!(tally = arena_alloc(bytes)))
-        return NULL;
-    memset(tally, 0, bytes);
-    tally->size_class = size_class;
-    if (!old)
-        return tally;
-    tally->used = old->used;
-    for (size_t i = 0; i < capacity_of(old); i++)
-        if (old->shares[i].link)
-            *place_in(tally, old->shares[i].link) = old->shares[i];
-    recycle(shard, old);
-    return tally;
-}
-
-static struct share *share_of(struct shard *shard, struct resource *resource, record_ref link)
-{
-    struct share *share = resource->tally ? place_in(resource->tally, link) : NULL;
-    if (share && share->link)
-        return share;
-    if (!share || (size_t)resource->tally->used * 4 >= capacity_of(resource->tally) * 3) {
-        struct tally *tally = grown(shard, resource->tally);
-        if (!tally)
-            return NULL;
-        resource->tally = tally;
-        share = place_in(tally, link);
-    }
-    resource->tally->used++;
-    share->link = link;
-    return share;
+    return &((struct record_site_and_usage *)entry_at(resource->site))->usage;
 }
 
 void account_reference(struct shard *shard, struct resource *resource, enum record_role role,
                        record_ref stack)
 {
     record_ref link = find_link(resource->site, role, stack);
-    struct share *share = link ? share_of(shard, resource, link) : NULL;
+    if (link)
+        tally_add(shard, resource, totals, &((struct record_link *)entry_at(link))->count, 1);
+}
 
-    if (!share || share->count == UINT32_MAX)
-        return;
-    share->count++;
-    ((struct record_link *)entry_at(link))->count++;
+void account_lease(struct shard *shard, struct resource *resource, record_ref pool, uint64_t bytes)
+{
+    tally_add(shard, resource, totals, &((struct record_pool *)entry_at(pool))->reserved_bytes,
+              bytes);
 }
 
 void account_holder(const struct resource *resource, record_ref holder_site, int change)
@@ -127,56 +63,125 @@ static uint64_t counted_bytes(const struct resource *resource)
     return account_site(resource->site)->is_memory ? resource->bytes : 0;
 }
 
+static void add_to(struct record_amount *amount, const struct resource *resource, int sign)
+{
+    amount->count += sign;
+    amount->bytes += sign * counted_bytes(resource);
+}
+
+/* Adds to a level, and raises its peak to match. */
+static void rise(_Atomic uint64_t *level, _Atomic uint64_t *peak, uint64_t bytes)
+{
+    uint64_t reached = atomic_fetch_add(level, bytes) + bytes, highest = *peak;
+    while (reached > highest && !atomic_compare_exchange_weak(peak, &highest, reached))
+        continue;
+}
+
+static uint64_t level_of(const struct record_site *site)
+{
+    if (site->is_memory)
+        return site->live_bytes;
+    uint64_t gone = site->freed + site->torn; /* read first, so that it cannot be the larger */
+    return site->created - gone;
+}
+
 void account_created(const struct resource *resource)
 {
     struct record_site *site = account_site(resource->site);
-    uint64_t bytes = counted_bytes(resource);
+    struct record_usage *usage = usage_of(resource);
+    uint64_t bytes = counted_bytes(resource), before = level_of(site);
+    history_touch(&usage->history, clock_now(), before);
+    bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
+    clock_tick(rose ? CLOCK_RISE : CLOCK_WORK);
     site->created++;
     if (bytes != site->first_size && !site->sizes_differ)
         site->sizes_differ = true;
     if (!bytes)
         return;
     site->live_bytes += bytes;
-    uint64_t held = atomic_fetch_add(&totals->held_bytes, bytes) + bytes, peak = totals->peak_bytes;
-    while (held > peak && !atomic_compare_exchange_weak(&totals->peak_bytes, &peak, held))
-        continue;
+    if (!usage->is_block)
+        rise(&totals->held_bytes, &totals->peak_bytes, bytes);
+    if (usage->pool) {
+        struct record_pool *pool = entry_at(usage->pool);
+        rise(&pool->used_bytes, &pool->peak_used_bytes, bytes);
+    }
 }
 
+/* Call before the resource is counted as freed or torn. */
 static void account_gone(struct shard *shard, struct resource *resource)
 {
+    struct record_site *site = account_site(resource->site);
+    struct record_usage *usage = usage_of(resource);
     uint64_t bytes = counted_bytes(resource);
-    if (bytes) {
-        account_site(resource->site)->live_bytes -= bytes;
-        totals->held_bytes -= bytes;
-    }
-    if (!resource->tally)
+    history_touch(&usage->history, clock_now(), level_of(site));
+    if (resource->aside)
+        add_to(&usage->aside[resource->aside], resource, -1);
+    if (resource->tally)
+        tally_take_back(shard, resource, totals);
+    if (!bytes)
         return;
-    for (size_t i = 0; i < capacity_of(resource->tally); i++) {
-        const struct share *share = &resource->tally->shares[i];
-        if (share->link)
-            ((struct record_link *)entry_at(share->link))->count -= share->count;
-    }
-    recycle(shard, resource->tally);
-    resource->tally = NULL;
+    site->live_bytes -= bytes;
+    if (!usage->is_block)
+        totals->held_bytes -= bytes;
+    if (usage->pool)
+        ((struct record_pool *)entry_at(usage->pool))->used_bytes -= bytes;
+}
+
+/* An interpreter runs one collection at a time. */
+static void account_collected(const struct resource *resource)
+{
+    struct record_usage *usage = usage_of(resource);
+    add_to(&usage->collected, resource, 1);
+    if (usage->latest_collection.number != ledger_collection)
+        usage->latest_collection = (struct record_collection){ledger_collection, 0};
+    usage->latest_collection.bytes += resource->bytes;
+    if (usage->latest_collection.bytes > usage->largest_collection.bytes)
+        usage->largest_collection = usage->latest_collection;
 }
 
 void account_freed(struct shard *shard, struct resource *resource)
 {
-    account_site(resource->site)->freed++;
+    if (ledger_collection && counted_bytes(resource) && resource->aside != RECORD_RESERVE)
+        account_collected(resource);
     account_gone(shard, resource);
+    account_site(resource->site)->freed++;
 }
 
 void account_torn_down(struct shard *shard, struct resource *resource)
 {
-    account_site(resource->site)->torn++;
-    account_site(resource->site)->torn_bytes += counted_bytes(resource);
+    struct record_site *site = account_site(resource->site);
     account_gone(shard, resource);
+    if (resource->aside) {
+        site->freed++;
+        return;
+    }
+    site->torn++;
+    site->torn_bytes += counted_bytes(resource);
 }
 
 void account_freed_late(const struct resource *orphan)
 {
     struct record_site *site = account_site(orphan->site);
-    site->freed++;
+    if (orphan->aside)
+        return;
     site->torn--;
+    site->freed++;
     site->torn_bytes -= counted_bytes(orphan);
+}
+
+void account_set_aside(struct resource *resource, enum record_aside reason)
+{
+    resource->aside = reason;
+    add_to(&usage_of(resource)->aside[reason], resource, 1);
+    usage_of(resource)->ever_aside |= 1U << reason;
+}
+
+uint64_t account_survivor(const struct resource *resource, uint32_t mark)
+{
+    struct record_usage *usage = usage_of(resource);
+    if (usage->scope != mark)
+        usage->in_scope.count = usage->in_scope.bytes = 0;
+    usage->scope = mark;
+    add_to(&usage->in_scope, resource, 1);
+    return counted_bytes(resource);
 }

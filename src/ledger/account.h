@@ -23,3 +23,11 @@ void account_holder(const struct resource *resource, record_ref holder_site, int
 
 /* Call when references or holders have changed. */
 void account_standing(struct resource *resource);
+
+void account_set_aside(struct resource *resource, enum record_aside reason);
+
+/* Adds bytes to a pool's reserve until the resource ends. */
+void account_lease(struct shard *shard, struct resource *resource, record_ref pool, uint64_t bytes);
+
+/* Returns the bytes that count. */
+uint64_t account_survivor(const struct resource *resource, uint32_t mark);

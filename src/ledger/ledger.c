@@ -1,12 +1,16 @@
 #include "ledger/ledger.h"
 
 #include "ledger/account.h"
+#include "ledger/clock.h"
+#include "ledger/lane.h"
 #include "ledger/teardown.h"
 
 void ledger_start(struct record_header *header, ledger_link_fn *link)
 {
     account_start(header, link);
     shard_reset_all();
+    lane_reset_all();
+    clock_start((void *)((char *)header + header->timeline));
 }
 
 static struct resource *find_alive(struct shard *shard, struct ledger_key key)
@@ -97,7 +101,14 @@ static void enter(struct shard *shard, struct resource *dead,
     struct resource *resource = dead ? dead : shard_new(shard);
     if (!resource)
         return;
+    /* Tables stay in order of era, so that a scope's survivors are at their ends. */
+    uint32_t era = atomic_load_explicit(&ledger_era, memory_order_relaxed);
+    if (dead && dead->era != era) {
+        shard_unlist(shard, dead);
+        dead = NULL;
+    }
     *resource = (struct resource){.hh = resource->hh,
+                                  .era = era,
                                   .grave = resource->grave,
                                   .listed = dead != NULL,
                                   .handle = creation->key.handle,

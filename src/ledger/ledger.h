@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/slowpath.h"
 #include "record/format.h"
 
 /* Handles are unique only within a space. Within one, a family is what the same calls release;
@@ -69,7 +70,8 @@ struct ledger_release {
 /* Finds or adds a link in the record, or returns 0. */
 typedef record_ref ledger_link_fn(record_ref site, enum record_role role, record_ref other);
 
-/* Starts empty, also in a forked child. References count from header. */
+/* Starts empty, also in a forked child. References count from header, which has a timeline. Each
+ * site is followed by its usage. */
 void ledger_start(struct record_header *header, ledger_link_fn *link);
 
 void ledger_create(const struct ledger_creation *creation);
@@ -84,6 +86,28 @@ void ledger_release_end(struct ledger_release *release, bool succeeded);
  * frees it later. Each half visits every resource. */
 void ledger_teardown_begin(uint64_t owner);
 void ledger_teardown_end(uint64_t owner, bool succeeded);
+
+struct ledger_aside {
+    enum record_aside reason;
+    uint32_t references; /* leave it be if the program has more than these; 0 for any number */
+    record_ref pool;     /* whose reserve it adds to while it lives, or none */
+    uint64_t at_most;    /* bytes of it that do so */
+    bool again;          /* do so even if it is in a reserve already, as pools may share a block */
+};
+
+/* Sets a resource aside for the rest of its life; if it has no bytes, then what it holds as well.
+ * False if no such resource lives. Sets *extent to its size. */
+bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent);
+
+/* Resources are stamped with this. A scope begins by adding one. */
+extern _Atomic uint32_t ledger_era;
+
+/* Counts what is alive from that era on into its sites' usage, under a mark that is new, and
+ * returns the bytes. It visits no older resource. One call at a time. */
+uint64_t ledger_mark_survivors(uint32_t era, uint32_t mark);
+
+/* The number of the cycle collection that this thread is in, or 0. */
+extern THREAD_LOCAL uint64_t ledger_collection;
 
 /* False if no such resource lives. */
 bool ledger_find(struct ledger_key key, struct ledger_facts *facts);

@@ -92,3 +92,9 @@ struct resource *shard_first(struct shard *shard, unsigned space)
 {
     return shard->tables[space] ? shard->tables[space]->hh.next : NULL;
 }
+
+struct resource *shard_last(struct shard *shard, unsigned space)
+{
+    const UT_hash_table *table = shard->tables[space] ? shard->tables[space]->hh.tbl : NULL;
+    return table ? ELMT_FROM_HH(table, table->tail) : NULL;
+}

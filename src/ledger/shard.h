@@ -21,7 +21,8 @@ enum { SHARD_GRAVES = 1024, TALLY_SIZES = 32 };
  */
 struct resource {
     UT_hash_handle hh;
-    uint64_t handle, bytes;
+    uint64_t handle;
+    uint64_t bytes : 48, space : 8, family : 8;
     union {
         uint64_t owner;
         struct resource *held;    /* if holds_another */
@@ -29,11 +30,12 @@ struct resource {
     };
     struct tally *tally;
     record_ref site, last_release;
-    uint32_t references; /* the program's */
-    uint32_t holders;    /* other resources */
-    uint16_t releases;   /* begun and not ended */
-    uint16_t grave;      /* its place among the shard's graves, if that still points here */
-    uint8_t space, family;
+    uint32_t references;    /* the program's */
+    uint32_t holders;       /* other resources */
+    uint32_t era;           /* of scopes, at its creation */
+    unsigned releases : 14; /* begun and not ended */
+    unsigned grave : 10;    /* its place among the shard's graves, if that still points here */
+    unsigned aside : 3;
     bool listed : 1, holds_another : 1;
     bool doomed : 1;    /* its owner's teardown has begun */
     bool only_held : 1; /* counted in its site's `held` */
@@ -84,3 +86,6 @@ void shard_bury(struct shard *shard, struct resource *resource);
 
 /* The first resource of a space; hh.next leads to the others. */
 struct resource *shard_first(struct shard *shard, unsigned space);
+
+/* The one that was listed last; hh.prev leads back through the others to one with the handle 0. */
+struct resource *shard_last(struct shard *shard, unsigned space);

@@ -13,12 +13,13 @@
 
 #include "base/hash.h"
 #include "record/control.h"
+#include "record/history.h"
 
 #define RECORD_MAGIC "gpuleak\x1a"
 #define RECORD_SUFFIX ".record"
 
 enum {
-    RECORD_VERSION = 1,
+    RECORD_VERSION = 2, /* 1 has no usage, pool or timeline entries */
     RECORD_MAX_SIZE = 1 << 30,
     RECORD_ALIGNMENT = 8,
     RECORD_NO_DEVICE = -1,
@@ -51,7 +52,8 @@ struct record_header {
     record_ref command;     /* a text that holds each argument with its terminator */
     uint32_t temporary;     /* the record and its folder go once it is reported */
     _Atomic uint32_t execs; /* begun and not failed */
-    uint32_t reserved[4];
+    record_ref timeline;
+    uint32_t reserved[3];
     alignas(64) _Atomic uint64_t held_bytes;
     alignas(64) _Atomic uint64_t peak_bytes;
     alignas(64) struct control control;
@@ -68,6 +70,9 @@ enum record_type {
     RECORD_NOTE,
     RECORD_LINK,
     RECORD_INCIDENT,
+    RECORD_USAGE,
+    RECORD_POOL,
+    RECORD_TIMELINE,
 };
 
 struct record_entry {
@@ -127,6 +132,64 @@ struct record_site {
     _Atomic uint64_t held;             /* alive only because other resources hold them */
 };
 
+/* Why a live resource is no leak. */
+enum record_aside {
+    RECORD_NOT_ASIDE,
+    RECORD_RESERVE,  /* a pool hands it out in blocks */
+    RECORD_KEPT,     /* the program said that it keeps it on purpose */
+    RECORD_DEFERRED, /* a framework has queued its free */
+    RECORD_DAEMON,   /* its owner is within reach of a daemon thread at shutdown */
+    RECORD_ASIDE_COUNT,
+};
+
+struct record_amount {
+    _Atomic uint64_t count, bytes;
+};
+
+/* How the site just before this entry has fared. */
+struct record_usage {
+    struct record_entry entry;
+    record_ref pool;
+    uint32_t is_block;      /* its bytes lie within other resources, which are the pool's reserve */
+    struct history history; /* of live bytes, or of live handles; sampled at each creation */
+    struct record_amount aside[RECORD_ASIDE_COUNT];
+    _Atomic uint32_t ever_aside; /* bits numbered by reason */
+    uint32_t scope;              /* the last look at a scope that found any of these alive */
+    struct record_amount in_scope;
+    struct record_amount collected; /* freed by the cycle collector */
+    struct record_collection {
+        uint64_t number, bytes;
+    } latest_collection, largest_collection;
+};
+
+struct record_site_and_usage {
+    struct record_site site;
+    struct record_usage usage;
+};
+
+/* All the pools of one name on one device. */
+struct record_pool {
+    struct record_entry entry;
+    record_ref name;
+    int32_t device;
+    _Atomic record_ref grew_at; /* the stack of its latest growth */
+    uint32_t is_drivers;        /* the driver holds its reserve, which is then no resource */
+    _Atomic uint64_t growths, reserved_bytes, used_bytes, peak_used_bytes;
+    struct history reserved, idle;
+};
+
+static inline uint64_t record_pool_idle(const struct record_pool *pool)
+{
+    uint64_t reserved = pool->reserved_bytes, used = pool->used_bytes;
+    return reserved > used ? reserved - used : 0;
+}
+
+struct record_timeline {
+    struct record_entry entry;
+    _Atomic uint64_t clock;
+    struct history nanoseconds; /* since the first GPU call */
+};
+
 enum record_role { RECORD_RETAIN, RECORD_RELEASE, RECORD_HOLDER, RECORD_ROLE_COUNT };
 
 /* Why a site's resources are alive. It counts only for those that still are. */
@@ -145,6 +208,7 @@ enum record_problem {
     RECORD_WRONG_FREE,
     RECORD_UNKNOWN_FREE,
     RECORD_OUT_OF_MEMORY,
+    RECORD_WRONG_POOL,
     RECORD_PROBLEM_COUNT,
 };
 
@@ -152,7 +216,7 @@ enum { RECORD_MAX_HOLDERS = 64 };
 
 struct record_holder {
     record_ref site; /* none in an unused place */
-    uint32_t reserved;
+    record_ref pool; /* in place of a site: bytes are this pool's idle reserve */
     uint64_t count, bytes;
 };
 
@@ -166,8 +230,8 @@ struct record_incident {
     _Atomic uint64_t count;
     _Atomic uint64_t retried; /* failed allocations that then succeeded */
     uint64_t bytes;           /* the block's size, or the size asked for */
-    uint64_t offset;          /* of an interior pointer */
-    uint64_t held_bytes;      /* out of memory: in all, and then by the largest sites */
+    uint64_t offset;     /* of an interior pointer; or the pool that a block was wrongly given to */
+    uint64_t held_bytes; /* out of memory: in all, and then by the largest sites */
     struct record_holder holders[];
 };
 

@@ -44,8 +44,12 @@ static bool link_is_sound(const struct checker *checker, const struct record_lin
 static bool incident_is_sound(const struct checker *checker, const struct record_incident *incident)
 {
     for (size_t i = 0; i < record_holder_count(incident); i++)
-        if (!refers(checker, incident->holders[i].site, RECORD_SITE))
+        if (!refers(checker, incident->holders[i].site, RECORD_SITE) ||
+            !refers(checker, incident->holders[i].pool, RECORD_POOL))
             return false;
+    if (incident->problem == RECORD_WRONG_POOL &&
+        !refers(checker, (record_ref)incident->offset, RECORD_POOL))
+        return false;
     return incident->problem < RECORD_PROBLEM_COUNT &&
            refers(checker, incident->site, RECORD_SITE) &&
            refers(checker, incident->stack, RECORD_STACK) &&
@@ -61,6 +65,8 @@ static bool entry_is_sound(const struct checker *checker, const struct record_en
     const struct record_stack *stack = (const void *)entry;
     const struct record_site *site = (const void *)entry;
     const struct record_note *note = (const void *)entry;
+    const struct record_usage *usage = (const void *)entry;
+    const struct record_pool *pool = (const void *)entry;
 
     switch (entry->type) {
     case RECORD_PADDING:
@@ -90,6 +96,13 @@ static bool entry_is_sound(const struct checker *checker, const struct record_en
     case RECORD_INCIDENT:
         return entry->size >= sizeof(struct record_incident) &&
                incident_is_sound(checker, (const void *)entry);
+    case RECORD_USAGE:
+        return entry->size >= sizeof *usage && refers(checker, usage->pool, RECORD_POOL);
+    case RECORD_POOL:
+        return entry->size >= sizeof *pool && pool->name && refers_to_text(checker, pool->name) &&
+               refers(checker, pool->grew_at, RECORD_STACK);
+    case RECORD_TIMELINE:
+        return entry->size >= sizeof(struct record_timeline);
     default:
         return false;
     }
@@ -100,13 +113,19 @@ static size_t stride(const struct record_entry *entry)
     return ((size_t)entry->size + RECORD_ALIGNMENT - 1) & -(size_t)RECORD_ALIGNMENT;
 }
 
-/* Holders are rewritten in place, so they may name sites that are newer than their incident, and in
- * a running process newer than this copy. */
-static void drop_unread_holders(struct record_incident *incident, size_t size)
+/* These references are rewritten in place, so in a running process they may name entries that are
+ * newer than this copy. */
+static void drop_unread(struct record_entry *entry, size_t size)
 {
+    struct record_incident *incident = (void *)entry;
+    struct record_pool *pool = (void *)entry;
+    if (entry->type == RECORD_POOL && entry->size >= sizeof *pool && pool->grew_at >= size)
+        pool->grew_at = 0;
+    if (entry->type != RECORD_INCIDENT || entry->size < sizeof *incident)
+        return;
     for (size_t i = 0; i < record_holder_count(incident); i++)
-        if (incident->holders[i].site >= size)
-            incident->holders[i].site = 0;
+        if (incident->holders[i].site >= size || incident->holders[i].pool >= size)
+            incident->holders[i] = (struct record_holder){0};
 }
 
 static bool is_sound(struct checker *checker, const struct record_copy *copy)
@@ -117,8 +136,7 @@ static bool is_sound(struct checker *checker, const struct record_copy *copy)
         if (entry->size < sizeof *entry || entry->size > copy->size - offset)
             return false;
         checker->types[offset / RECORD_ALIGNMENT] = (uint8_t)entry->type;
-        if (entry->type == RECORD_INCIDENT && entry->size >= sizeof(struct record_incident))
-            drop_unread_holders((void *)entry, copy->size);
+        drop_unread(entry, copy->size);
     }
     for (size_t offset = sizeof *copy->header; offset < copy->size; offset += stride(entry)) {
         entry = (void *)((char *)copy->header + offset);
@@ -128,6 +146,7 @@ static bool is_sound(struct checker *checker, const struct record_copy *copy)
     return refers_to_text(checker, copy->header->host) &&
            refers_to_text(checker, copy->header->directory) &&
            refers_to_text(checker, copy->header->command) &&
+           refers(checker, copy->header->timeline, RECORD_TIMELINE) &&
            copy->header->ending <= RECORD_CUT_SHORT;
 }
 
@@ -213,6 +232,30 @@ const char *record_text(const struct record_copy *copy, record_ref ref)
 {
     const struct record_text *text = record_entry(copy, ref);
     return text ? text->bytes : NULL;
+}
+
+const struct record_usage *record_usage(const struct record_copy *copy,
+                                        const struct record_site *site)
+{
+    static const struct record_usage none;
+    const char *next = (const char *)site + stride(&site->entry);
+    bool follows = next < (const char *)copy->header + copy->size &&
+                   ((const struct record_entry *)next)->type == RECORD_USAGE;
+    return follows ? (const void *)next : &none;
+}
+
+const struct record_timeline *record_timeline(const struct record_copy *copy)
+{
+    static const struct record_timeline none;
+    return copy->header->timeline ? record_entry(copy, copy->header->timeline) : &none;
+}
+
+bool record_has_pool(const struct record_copy *copy, const char *name)
+{
+    for (const struct record_pool *pool = NULL; (pool = record_next(copy, RECORD_POOL, pool));)
+        if (strcmp(record_text(copy, pool->name), name) == 0)
+            return true;
+    return false;
 }
 
 size_t record_stack_depth(const struct record_stack *stack)

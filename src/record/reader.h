@@ -28,5 +28,12 @@ const void *record_next(const struct record_copy *copy, enum record_type type,
 const void *record_entry(const struct record_copy *copy, record_ref ref);
 const char *record_text(const struct record_copy *copy, record_ref ref);
 
+/* All zero in a record that has none. */
+const struct record_usage *record_usage(const struct record_copy *copy,
+                                        const struct record_site *site);
+const struct record_timeline *record_timeline(const struct record_copy *copy);
+
+bool record_has_pool(const struct record_copy *copy, const char *name);
+
 size_t record_stack_depth(const struct record_stack *stack);
 size_t record_holder_count(const struct record_incident *incident);

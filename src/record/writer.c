@@ -128,39 +128,37 @@ static size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) & -unit;
 }
 
-/* Copies an entry, which may come in two pieces, to where the next one would go. */
-static struct record_entry *stage(const struct record_entry *head, size_t head_size,
-                                  const void *rest, size_t rest_size)
+/* Copies entries, which may come in two pieces, to where the next one would go. */
+static struct record_entry *stage(size_t size, const void *head, size_t head_size, const void *rest,
+                                  size_t rest_size)
 {
-    if (!make_room((size_t)record->used + head->size + RECORD_ALIGNMENT))
+    if (!make_room(record->used + size + RECORD_ALIGNMENT))
         return NULL;
     char *place = record_at(record->used);
-    memset(place, 0, head->size);
+    memset(place, 0, size);
     memcpy(place, head, head_size);
     memcpy(place + head_size, rest, rest_size);
     return (struct record_entry *)place;
 }
 
-static record_ref publish(const struct record_entry *staged)
+static record_ref publish(size_t size)
 {
-    if (!staged)
-        return 0;
     record_ref ref = record->used;
-    record->used = (uint32_t)(ref + round_up(staged->size, RECORD_ALIGNMENT));
+    record->used = (uint32_t)(ref + round_up(size, RECORD_ALIGNMENT));
     return ref;
 }
 
 static void pad_to_cache_line(void)
 {
     struct record_entry padding = {RECORD_PADDING, -record->used % CACHE_LINE};
-    if (padding.size)
-        publish(stage(&padding, sizeof padding, "", 0));
+    if (padding.size && stage(padding.size, &padding, sizeof padding, "", 0))
+        publish(padding.size);
 }
 
-record_ref record_add(const struct record_entry *entry)
+record_ref record_add(const void *entries, size_t size)
 {
     pad_to_cache_line();
-    record_ref ref = publish(stage(entry, entry->size, "", 0));
+    record_ref ref = stage(size, entries, size, "", 0) ? publish(size) : 0;
     pad_to_cache_line();
     return ref;
 }
@@ -173,20 +171,20 @@ static record_ref intern(const struct record_entry *staged)
     for (record_ref ref; (ref = (record_ref)memo_get(&interned, hash, rank)); rank++)
         if (memcmp(record_at(ref), staged, staged->size) == 0)
             return ref;
-    record_ref ref = publish(staged);
+    record_ref ref = publish(staged->size);
     memo_put(&interned, hash, rank, ref);
     return ref;
 }
 
 record_ref record_intern(const struct record_entry *entry)
 {
-    return intern(stage(entry, entry->size, "", 0));
+    return intern(stage(entry->size, entry, entry->size, "", 0));
 }
 
 record_ref record_intern_bytes(const char *bytes, size_t size)
 {
     struct record_entry head = {RECORD_TEXT, (uint32_t)(sizeof head + size + 1)};
-    return intern(stage(&head, sizeof head, bytes, size));
+    return intern(stage(head.size, &head, sizeof head, bytes, size));
 }
 
 record_ref record_intern_text(const char *text)

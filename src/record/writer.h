@@ -19,8 +19,8 @@ const char *record_path(void);
 /* In a forked child: lets go of the parent's record. */
 void record_forget(void);
 
-/* Adds an entry whose head gives its type and size, on cache lines of its own. */
-record_ref record_add(const struct record_entry *entry);
+/* Adds an entry, or several that lie together, on cache lines of their own. */
+record_ref record_add(const void *entries, size_t size);
 
 /* Like record_add for entries that never change: equal ones are stored once. */
 record_ref record_intern(const struct record_entry *entry);

@@ -23,3 +23,8 @@ void doubt_start(void)
     if (first[0])
         record_note(true, "%s", first);
 }
+
+bool doubt_is_raised(void)
+{
+    return first[0];
+}

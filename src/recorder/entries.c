@@ -5,19 +5,37 @@
 #include "base/slowpath.h"
 #include "record/writer.h"
 
-static struct memo sites, links, incidents;
+static struct memo sites, links, incidents, pools;
 
-static struct site_list {
-    record_ref site;
-    struct site_list *next;
-} * memory_sites;
+/* Memory sites and pools. */
+static struct holder_list {
+    record_ref entry;
+    struct holder_list *next;
+} * holders;
 
 void entries_forget(void)
 {
     memo_clear(&sites);
     memo_clear(&links);
     memo_clear(&incidents);
-    memory_sites = NULL;
+    memo_clear(&pools);
+    holders = NULL;
+}
+
+static record_ref list_holder(record_ref entry)
+{
+    struct holder_list *item = entry ? arena_alloc(sizeof *item) : NULL;
+    if (item) {
+        *item = (struct holder_list){entry, holders};
+        holders = item;
+    }
+    return entry;
+}
+
+void entries_each_holder(void (*visit)(record_ref entry, void *data), void *data)
+{
+    for (const struct holder_list *item = holders; item; item = item->next)
+        visit(item->entry, data);
 }
 
 /* Also for the addresses of constants: all lie in this library, so their low halves differ. */
@@ -60,31 +78,40 @@ static record_ref add_site(const void *data)
                                .device = creation->device,
                                .is_memory = is_memory,
                                .first_size = is_memory ? creation->bytes : 0};
-    record_ref ref = record_add(&site.entry);
-    struct site_list *item = ref && is_memory ? arena_alloc(sizeof *item) : NULL;
-    if (item) {
-        *item = (struct site_list){ref, memory_sites};
-        memory_sites = item;
-    }
-    return ref;
+    struct record_site_and_usage both = {
+        site, {{RECORD_USAGE, sizeof both.usage}, creation->pool, type->nature == TYPE_POOLED}};
+    record_ref ref = record_add(&both, sizeof both);
+    return is_memory ? list_holder(ref) : ref;
 }
 
 record_ref entries_site(const struct creation *creation, record_ref stack)
 {
-    return find_or_add(&sites, pack(stack, creation->device),
+    /* A pool has its device, and the complement of a reference is no device's number. */
+    return find_or_add(&sites,
+                       pack(stack, creation->pool ? ~creation->pool : (uint32_t)creation->device),
                        pack((uintptr_t)creation->call, (uintptr_t)creation->type), add_site,
                        &(struct wanted_site){creation, stack});
 }
 
-void entries_each_memory_site(void (*visit)(record_ref site, void *data), void *data)
+static record_ref add_pool(const void *pool)
 {
-    for (const struct site_list *item = memory_sites; item; item = item->next)
-        visit(item->site, data);
+    return list_holder(record_add(pool, sizeof(struct record_pool)));
+}
+
+record_ref entries_pool(const char *name, int device, bool is_drivers)
+{
+    slowpath_enter();
+    struct record_pool pool = {
+        {RECORD_POOL, sizeof pool}, record_intern_text(name), device, .is_drivers = is_drivers};
+    record_ref ref =
+        pool.name ? find_or_add(&pools, pool.name, (uint32_t)device, add_pool, &pool) : 0;
+    slowpath_leave();
+    return ref;
 }
 
 static record_ref add_link(const void *link)
 {
-    return record_add(link);
+    return record_add(link, sizeof(struct record_link));
 }
 
 record_ref entries_link(record_ref site, enum record_role role, record_ref other)
@@ -112,7 +139,7 @@ static record_ref add_incident(const void *data)
         incident->problem == RECORD_OUT_OF_MEMORY ? sizeof buffer : sizeof *incident;
     incident->api = record_intern_text(wanted->api);
     incident->call = record_intern_text(wanted->call);
-    return record_add(&incident->entry);
+    return record_add(incident, incident->entry.size);
 }
 
 struct record_incident *entries_incident(const char *api, const char *call,

@@ -1,18 +1,19 @@
 /*
- * Finds the record's entry for a site, link or incident, adding it on first use. Each takes the
- * slow-path lock only then, and gives 0 or NULL if the record is full.
+ * Finds the record's entry for a site, pool, link or incident, adding it on first use. Each takes
+ * the slow-path lock only then, and gives 0 or NULL if the record is full.
  */
 #pragma once
 
 #include "recorder/events.h"
 
 record_ref entries_site(const struct creation *creation, record_ref stack);
+record_ref entries_pool(const char *name, int device, bool is_drivers);
 record_ref entries_link(record_ref site, enum record_role role, record_ref other);
 
 /* Told apart by call and by the problem, stack, site and first_free of wanted. */
 struct record_incident *entries_incident(const char *api, const char *call,
                                          const struct record_incident *wanted);
 
-/* These need the slow-path lock. */
-void entries_each_memory_site(void (*visit)(record_ref site, void *data), void *data);
+/* These need the slow-path lock. Holders are the pools and the sites of memory. */
+void entries_each_holder(void (*visit)(record_ref entry, void *data), void *data);
 void entries_forget(void);

@@ -3,21 +3,27 @@
 #include <errno.h>
 
 #include "base/slowpath.h"
+#include "ledger/clock.h"
 #include "record/writer.h"
 #include "recorder/doubt.h"
 #include "recorder/entries.h"
 #include "recorder/misuse.h"
 #include "recorder/oom.h"
+#include "recorder/pool.h"
 #include "stack/stack.h"
 
 static THREAD_LOCAL bool busy;
 static THREAD_LOCAL int saved_error;
 
-void events_start(void)
+bool events_start(void)
 {
+    const struct record_timeline timeline = {{RECORD_TIMELINE, sizeof timeline}};
+    record->timeline = record_add(&timeline, sizeof timeline);
     entries_forget();
     doubt_start();
-    ledger_start(record, entries_link);
+    if (record->timeline)
+        ledger_start(record, entries_link);
+    return record->timeline;
 }
 
 /* False in a signal handler that interrupted an event, whose locks would never come free, and in
@@ -68,6 +74,8 @@ void event_create(const struct creation *creation)
                                                 .shared = creation->shared});
     if (creation->type->nature != TYPE_HANDLE)
         oom_succeeded(creation->bytes);
+    if (creation->pool)
+        pool_sample(creation->pool);
     leave();
 }
 
@@ -127,6 +135,48 @@ void event_teardown_end(uint64_t owner, bool succeeded)
     if (!owner || !enter())
         return;
     ledger_teardown_end(owner, succeeded);
+    leave();
+}
+
+void event_work(void)
+{
+    if (record)
+        clock_tick(CLOCK_WORK);
+}
+
+bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent)
+{
+    if (!enter())
+        return false;
+    bool found = ledger_set_aside(key, aside, extent);
+    leave();
+    return found;
+}
+
+uint64_t event_block_around(struct ledger_key key)
+{
+    struct ledger_facts block;
+    if (!enter())
+        return 0;
+    bool found = misuse_block_around(key, &block);
+    leave();
+    return found ? block.handle : 0;
+}
+
+record_ref event_pool(const char *name, int device, bool is_drivers)
+{
+    if (!enter())
+        return 0;
+    record_ref pool = entries_pool(name, device, is_drivers);
+    leave();
+    return pool;
+}
+
+void event_pool_resized(record_ref pool, int64_t change)
+{
+    if (!pool || !enter())
+        return;
+    pool_resized(pool, change);
     leave();
 }
 

@@ -13,7 +13,12 @@ struct resource_type {
     const char *api, *name; /* as in the JSON report */
     const char *description;
     unsigned space, family;
-    enum { TYPE_HANDLE, TYPE_MEMORY, TYPE_BLOCK /* memory whose handle is its address */ } nature;
+    enum {
+        TYPE_HANDLE,
+        TYPE_MEMORY,
+        TYPE_BLOCK,  /* memory whose handle is its address */
+        TYPE_POOLED, /* a part of a pool's reserve, which is other memory */
+    } nature;
 };
 
 struct creation {
@@ -24,6 +29,7 @@ struct creation {
     uint64_t owner; /* these three as in ledger_creation */
     struct ledger_hold holds;
     bool shared;
+    record_ref pool; /* from event_pool, or 0 */
     record_ref site; /* from event_site, to charge an earlier call; else 0 */
 };
 
@@ -43,6 +49,7 @@ struct release {
     bool all;                /* give up every reference at once */
     bool blameless;          /* never misuse, as the program may not have made the call itself */
     record_ref stack;        /* from event_stack, for an earlier call */
+    record_ref wrong_pool;   /* where the program has put a block of another pool, or 0 */
 
     struct ledger_release ledger;
     struct record_incident *suspicion;
@@ -60,6 +67,21 @@ void event_release_end(struct release *release, enum outcome outcome);
 void event_teardown_begin(uint64_t owner);
 void event_teardown_end(uint64_t owner, bool succeeded);
 
+/* The program has launched a kernel. */
+void event_work(void);
+
+/* See ledger_set_aside. */
+bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent);
+
+/* The start of the live block that has the key's handle within it, or 0. Slow. */
+uint64_t event_block_around(struct ledger_key key);
+
+/* The entry for the pools of that name, or 0. It is valid until a fork. */
+record_ref event_pool(const char *name, int device, bool is_drivers);
+
+/* A pool's reserve has changed: by that many bytes, or by event_set_aside. */
+void event_pool_resized(record_ref pool, int64_t change);
+
 /* For work that is described now and done later. */
 record_ref event_site(const struct creation *creation);
 record_ref event_stack(void);
@@ -72,5 +94,5 @@ struct known {
 
 bool event_find(const struct resource_type *type, uint64_t handle, struct known *known);
 
-/* For a new record. Needs the slow-path lock. */
-void events_start(void);
+/* For a new record; false if it has no room. Needs the slow-path lock. */
+bool events_start(void);

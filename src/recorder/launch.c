@@ -99,9 +99,16 @@ static void complain(int error_stream)
 
 int launch_watch(const char *mode, const char *argument, const char *detail)
 {
+    int error = errno, error_stream = origin_error_stream();
+    errno = error;
+    return launch_watch_into(error_stream, mode, argument, detail);
+}
+
+int launch_watch_into(int error_stream, const char *mode, const char *argument, const char *detail)
+{
     int error = errno, status = STATUS_NOT_FOUND;
     struct launch launch = {.arguments = {"gpuleak", "watch", mode, argument, detail},
-                            .error_stream = origin_error_stream(),
+                            .error_stream = error_stream,
                             .stacks = arena_pages(2 * (size_t)CHILD_STACK)};
     if (launch.stacks && program_environment) {
         sigset_t all, before; /* the program's handlers must not run in the children */

@@ -5,13 +5,13 @@
 /* Each search visits every block, so a program that keeps doing this gets a bounded number. */
 #define MAX_BLOCKS_VISITED UINT64_C(200000000)
 
-static bool find_block_around(const struct release *release, struct ledger_facts *block)
+bool misuse_block_around(struct ledger_key key, struct ledger_facts *block)
 {
     static _Atomic uint64_t visited_in_all;
-    if (release->type->nature != TYPE_BLOCK || visited_in_all > MAX_BLOCKS_VISITED)
+    if (visited_in_all > MAX_BLOCKS_VISITED)
         return false;
     uint64_t visited = 0;
-    bool found = ledger_find_around(release->ledger.key, block, &visited);
+    bool found = ledger_find_around(key, block, &visited);
     visited_in_all += visited;
     return found;
 }
@@ -19,17 +19,21 @@ static bool find_block_around(const struct release *release, struct ledger_facts
 void misuse_suspect(struct release *release)
 {
     enum ledger_standing standing = release->ledger.standing;
-    if (standing == LEDGER_IN_ORDER || release->blameless)
+    if ((standing == LEDGER_IN_ORDER && !release->wrong_pool) || release->blameless)
         return;
     struct ledger_facts facts = release->ledger.facts;
     struct record_incident wanted = {.problem = RECORD_UNKNOWN_FREE,
                                      .stack = release->ledger.stack};
-    if (standing == LEDGER_WRONG_FAMILY) {
+    if (release->wrong_pool) {
+        wanted.problem = RECORD_WRONG_POOL;
+        wanted.offset = release->wrong_pool;
+    } else if (standing == LEDGER_WRONG_FAMILY) {
         wanted.problem = RECORD_WRONG_FREE;
     } else if (standing != LEDGER_UNKNOWN) {
         wanted.problem = RECORD_DOUBLE_FREE;
         wanted.first_free = facts.last_release;
-    } else if (find_block_around(release, &facts)) {
+    } else if (release->type->nature >= TYPE_BLOCK &&
+               misuse_block_around(release->ledger.key, &facts)) {
         wanted.problem = RECORD_INTERIOR_FREE;
         wanted.offset = release->handle - facts.handle;
     }
@@ -46,7 +50,8 @@ void misuse_judge(const struct release *release, enum outcome outcome)
         return;
     /* A handle that the ledger does not have may have come by a route without a hook. */
     enum ledger_standing standing = release->ledger.standing;
-    bool certain = standing == LEDGER_ONLY_HELD || standing == LEDGER_WRONG_FAMILY;
+    bool certain =
+        release->wrong_pool || standing == LEDGER_ONLY_HELD || standing == LEDGER_WRONG_FAMILY;
     bool evident = outcome == OUTCOME_UNSAID && release->suspicion->problem != RECORD_UNKNOWN_FREE;
     if (!certain && !evident && outcome != OUTCOME_REFUSED)
         release->suspicion->count--;

@@ -8,3 +8,6 @@ void misuse_suspect(struct release *release);
 
 /* After it: withdraws that if the driver's answer clears the program. */
 void misuse_judge(const struct release *release, enum outcome outcome);
+
+/* As ledger_find_around, until a program has caused too many searches. */
+bool misuse_block_around(struct ledger_key key, struct ledger_facts *block);

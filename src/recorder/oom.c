@@ -11,6 +11,7 @@ enum { MAX_ATTEMPTS = 4 };
 /* A framework tries again from several places, emptying more of its cache each time. */
 static THREAD_LOCAL struct attempts {
     int32_t pid; /* 0 for none; a forked child inherits its parent's */
+    bool at_driver;
     uint64_t bytes;
     struct {
         struct record_incident *incident;
@@ -18,13 +19,24 @@ static THREAD_LOCAL struct attempts {
     } places[MAX_ATTEMPTS];
 } attempts;
 
-/* Keeps the holders sorted, largest first. */
-static void rank_site(record_ref ref, void *data)
+static struct record_holder holder_at(record_ref ref)
 {
-    struct record_holder *holders = data;
-    const struct record_site *site = record_at(ref);
-    struct record_holder holder = {
-        .site = ref, .bytes = site->live_bytes, .count = site->created - site->freed - site->torn};
+    const struct record_site_and_usage *both = record_at(ref);
+    const struct record_site *site = &both->site;
+    if (site->entry.type == RECORD_POOL)
+        return (struct record_holder){.pool = ref, .bytes = record_pool_idle(record_at(ref))};
+    const struct record_amount *reserve = &both->usage.aside[RECORD_RESERVE];
+    uint64_t reserved = reserve->bytes, live = site->live_bytes;
+    return (struct record_holder){.site = ref,
+                                  .bytes = live > reserved ? live - reserved : 0,
+                                  .count =
+                                      site->created - site->freed - site->torn - reserve->count};
+}
+
+/* Keeps the holders sorted, largest first. */
+static void rank(record_ref ref, void *data)
+{
+    struct record_holder *holders = data, holder = holder_at(ref);
     size_t place = RECORD_MAX_HOLDERS;
     while (place && holders[place - 1].bytes < holder.bytes)
         place--;
@@ -40,7 +52,7 @@ static void note_holders(struct record_incident *incident, uint64_t bytes)
     static struct record_holder holders[RECORD_MAX_HOLDERS];
     slowpath_enter();
     memset(holders, 0, sizeof holders);
-    entries_each_memory_site(rank_site, holders);
+    entries_each_holder(rank, holders);
     memcpy(incident->holders, holders, sizeof holders);
     incident->held_bytes = record->held_bytes;
     incident->bytes = bytes;
@@ -62,6 +74,12 @@ static void note_attempt(struct record_incident *incident, uint64_t bytes)
 
 void oom_failed(const struct creation *creation, record_ref site)
 {
+    /* A pool that the driver has just refused only passes that on. */
+    if (creation->type->nature == TYPE_POOLED && attempts.pid == record->pid &&
+        attempts.at_driver) {
+        attempts.pid = 0;
+        return;
+    }
     struct record_incident wanted = {.problem = RECORD_OUT_OF_MEMORY,
                                      .stack = ((struct record_site *)record_at(site))->stack,
                                      .site = site};
@@ -75,6 +93,7 @@ void oom_failed(const struct creation *creation, record_ref site)
     if (!incident->count++ || (held > noted ? held - noted : noted - held) > noted / 16)
         note_holders(incident, creation->bytes);
     note_attempt(incident, creation->bytes);
+    attempts.at_driver = creation->type->nature != TYPE_POOLED;
 }
 
 void oom_succeeded(uint64_t bytes)

@@ -3,31 +3,39 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/image.h"
 #include "base/slowpath.h"
 #include "base/status.h"
+#include "base/switches.h"
 #include "record/writer.h"
 #include "recorder/events.h"
 #include "recorder/launch.h"
 #include "recorder/origin.h"
+#include "recorder/scope.h"
 #include "recorder/session.h"
 #include "stack/stack.h"
 #include "stack/unwinder.h"
 
 _Atomic enum recorder_state recorder_state;
 
-static void on_report_signal(int number, siginfo_t *info, void *context)
+void recorder_report_now(bool wait)
 {
     int error = errno;
     if (session.control && control_is_watched(session.control))
-        control_request(session.control, info->si_pid == session.pid);
+        control_request(session.control, wait);
     else if (record && session.in_run) /* the launcher may listen without holding the mutex */
         control_request(session.control, false);
     else if (record)
         launch_watch("report", record_path(), NULL);
     errno = error;
+}
+
+static void on_report_signal(int number, siginfo_t *info, void *context)
+{
+    recorder_report_now(info->si_pid == session.pid);
 }
 
 static void take_signal(int number)
@@ -69,6 +77,7 @@ static void in_forked_child(void)
     session.pid = 0;
     session.control = NULL;
     record_forget();
+    scope_forget();
     recorder_state = RECORDER_ASLEEP;
     slowpath_leave();
 }
@@ -143,6 +152,8 @@ static __attribute__((constructor)) void prepare(void)
         return;
     int error = errno;
     origin_note();
+    if (strcasecmp(origin_variable("GPULEAK_POOLS", (char[PATH_MAX]){0}), "off") == 0)
+        switches_turn_pools_off();
     on_exit(at_exit, NULL);
     pthread_atfork(before_fork, in_forking_parent, in_forked_child);
     errno = error;
@@ -153,7 +164,8 @@ static bool start(const char *missing_unwinder)
     if (!session_open())
         return false;
     stack_start();
-    events_start();
+    if (!events_start())
+        return false;
     if (missing_unwinder)
         record_note(false, "%s could not be loaded, so stacks have no native frames",
                     missing_unwinder);

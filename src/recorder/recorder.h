@@ -20,6 +20,9 @@ static inline bool recorder_wake(void)
 /* Whether this process, or one that it was forked from, has made a GPU call. */
 bool recorder_has_started(void);
 
+/* Has a report made while the process carries on. Safe in a signal handler. */
+void recorder_report_now(bool wait);
+
 /* The process is about to end without its destructors. Returns the status to end with.
  * Safe in a signal handler and after vfork. */
 int recorder_cut_short(int status);

@@ -54,6 +54,7 @@ static bool start_in_run(const char *prefix)
         session.control->unrecorded++;
         return false;
     }
+    launch_prepare(origin_environment());
     describe_process();
     return true;
 }

@@ -37,6 +37,17 @@ static const char *title(const struct finding *finding)
                                                            finding->device);
     if (finding->kind == KIND_MISUSE)
         return heap_printf("%s (%s)%s", or_empty(finding->message), origin, times(finding->count));
+    if (finding->kind == KIND_POOL && finding->rate.per_call > 0)
+        return heap_printf("a pool kept growing while %s of it lay idle",
+                           text_size(finding->bytes));
+    if (finding->kind == KIND_POOL)
+        return heap_printf("%s lay idle in pools when %s ran out (%s)", text_size(finding->bytes),
+                           description, origin);
+    if (finding->kind == KIND_GROWTH)
+        return heap_printf("%s kept rising, to %s (%s)", description,
+                           finding->bytes ? text_size(finding->bytes)
+                                          : text_count(finding->count, "handle"),
+                           origin);
     if (finding->kind == KIND_OOM)
         return heap_printf("no room for %s (%s)%s",
                            finding->bytes
@@ -52,7 +63,7 @@ static const char *was(uint64_t count)
     return count == 1 ? "was" : "were";
 }
 
-static void write_history(const struct finding *finding, FILE *out)
+static void write_fates(const struct finding *finding, FILE *out)
 {
     const char *noun = finding->kind == KIND_HANDLE ? "handle" : "allocation";
     const char *verb = finding->kind == KIND_HANDLE ? "released" : "freed";
@@ -69,8 +80,59 @@ static void write_history(const struct finding *finding, FILE *out)
         fprintf(out, "  %s %s released by the program, but something else keeps %s alive\n",
                 text_count(finding->released, noun), was(finding->released),
                 finding->released == 1 ? "it" : "them");
-    if (finding->kind == KIND_OOM && finding->message)
-        fprintf(out, "  %s\n", or_empty(finding->message));
+}
+
+static const char *quantity(const struct finding *finding, double amount)
+{
+    if (!finding->bytes)
+        return heap_printf("%.3g", amount);
+    return amount < 10 ? heap_printf("%.2g B", amount)
+                       : text_size(amount < 1e19 ? (uint64_t)amount : UINT64_MAX);
+}
+
+static void write_rate(const struct finding *finding, FILE *out)
+{
+    fprintf(out, "  it rose through the run, by %s a call and %s a second\n",
+            quantity(finding, finding->rate.per_call),
+            finding->bytes || finding->rate.per_second < 100
+                ? quantity(finding, finding->rate.per_second)
+                : heap_printf("%.0f", finding->rate.per_second));
+}
+
+static void write_pool(const struct pool *pool, enum kind kind, FILE *out)
+{
+    fprintf(out, "  in the pool \"%s\"", text_inert(pool->name));
+    if (pool->reserved_bytes && (kind == KIND_LEAK || kind == KIND_LIVE))
+        fprintf(out, ", which has %s reserved and %s used", text_size(pool->reserved_bytes),
+                text_size(pool->used_bytes));
+    else if (pool->peak_reserved_bytes)
+        fprintf(out, ", which had at most %s reserved and %s used",
+                text_size(pool->peak_reserved_bytes), text_size(pool->peak_used_bytes));
+    fputc('\n', out);
+}
+
+static void write_explanation(const struct findings *findings, const struct finding *finding,
+                              FILE *out)
+{
+    if (finding->kind == KIND_GC)
+        fprintf(out,
+                "  only Python's cycle collector freed this, and up to %s waited for it at once\n",
+                text_size(finding->waited_bytes));
+    else if (finding->kind != KIND_GROWTH)
+        write_fates(finding, out);
+    if (finding->rate.per_call > 0)
+        write_rate(finding, out);
+    const struct pool *pool =
+        finding->pool ? findings_pool(findings, finding->pool, finding->device) : NULL;
+    if (pool && finding->kind != KIND_MISUSE)
+        write_pool(pool, finding->kind, out);
+    if (finding->first_requester)
+        fprintf(
+            out,
+            "  this is the first requester: %s may have given the memory to other lines since\n",
+            text_inert(finding->first_requester));
+    if (finding->message && finding->call && finding->kind != KIND_MISUSE)
+        fprintf(out, "  %s\n", text_inert(finding->message));
     if (finding->kind == KIND_OOM)
         fprintf(out, "  the process held %s at that moment\n", text_size(finding->held_bytes));
 }
@@ -89,6 +151,10 @@ static const char *related_title(const struct finding *finding, const struct rel
         return heap_printf("retained %s at", text_count(related->count, "time"));
     case ROLE_RELEASE:
         return heap_printf("released %s at", text_count(related->count, "time"));
+    case ROLE_IDLE_POOL:
+        return heap_printf("%s lay idle in the pool \"%s\"%s", text_size(related->bytes),
+                           or_empty(related->description),
+                           related->stack.depth ? ", which last grew at" : "");
     case ROLE_FIRST_FREE:
         return "first freed at";
     default:
@@ -122,8 +188,8 @@ static void write_related(const struct finding *finding, const struct style *sty
     }
 }
 
-void finding_text_write(const struct finding *finding, bool in_full, const struct style *style,
-                        FILE *out)
+void finding_text_write(const struct findings *findings, const struct finding *finding,
+                        bool in_full, const struct style *style, FILE *out)
 {
     fprintf(out, "%s%s%s:%s %s", in_full ? "\n" : "", finding->fails ? style->red : style->bold,
             kind_name(finding->kind), style->plain, title(finding));
@@ -133,7 +199,7 @@ void finding_text_write(const struct finding *finding, bool in_full, const struc
         return;
     }
     fputc('\n', out);
-    write_history(finding, out);
+    write_explanation(findings, finding, out);
     stack_text_write(&finding->stack, STACK_LINES, style, out);
     write_related(finding, style, out);
 }

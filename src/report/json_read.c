@@ -113,24 +113,40 @@ static struct related read_related(struct reader *reader, const json_t *object)
     return related;
 }
 
+static double real(struct reader *reader, const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (object &&
+        (!json_is_number(value) || json_number_value(value) < 0 || json_number_value(value) > 1e30))
+        reject(reader, key, "a number of at least 0");
+    return json_number_value(value);
+}
+
 static void read_finding(struct reader *reader, struct findings *findings, const json_t *object)
 {
     const char *kind = string(reader, object, "kind");
-    struct finding finding = {.kind = kind ? kind_named(kind) : KIND_COUNT,
-                              .api = string(reader, object, "api"),
-                              .call = string(reader, object, "call"),
-                              .resource = string(reader, object, "resource"),
-                              .description = string(reader, object, "description"),
-                              .message = string(reader, object, "message"),
-                              .device = small_number(reader, object, "device", RECORD_NO_DEVICE),
-                              .stack = read_stack(reader, object),
-                              .bytes = number(reader, object, "bytes", true),
-                              .count = number(reader, object, "count", true),
-                              .size = number(reader, object, "size", false),
-                              .created = number(reader, object, "created", false),
-                              .torn_down = number(reader, object, "torn_down", false),
-                              .released = number(reader, object, "released", false),
-                              .held_bytes = number(reader, object, "held_bytes", false)};
+    const json_t *rate = member(reader, object, "rate", JSON_OBJECT, false);
+    struct finding finding = {
+        .kind = kind ? kind_named(kind) : KIND_COUNT,
+        .api = string(reader, object, "api"),
+        .call = string(reader, object, "call"),
+        .resource = string(reader, object, "resource"),
+        .description = string(reader, object, "description"),
+        .message = string(reader, object, "message"),
+        .device = small_number(reader, object, "device", RECORD_NO_DEVICE),
+        .stack = read_stack(reader, object),
+        .bytes = number(reader, object, "bytes", true),
+        .count = number(reader, object, "count", true),
+        .size = number(reader, object, "size", false),
+        .created = number(reader, object, "created", false),
+        .torn_down = number(reader, object, "torn_down", false),
+        .released = number(reader, object, "released", false),
+        .held_bytes = number(reader, object, "held_bytes", false),
+        .waited_bytes = number(reader, object, "waited_bytes", false),
+        .rate = {real(reader, rate, "per_call"), real(reader, rate, "per_second")},
+        .pool = string(reader, object, "pool"),
+        .first_requester = string(reader, object, "first_requester"),
+        .suppressed_by = string(reader, object, "suppressed_by")};
     if (finding.kind == KIND_COUNT)
         reject(reader, "kind", "a kind of finding");
     if (!finding.count)
@@ -157,6 +173,27 @@ static struct process read_process(struct reader *reader, const json_t *object)
     return process;
 }
 
+static void read_pool(struct reader *reader, struct findings *findings, const json_t *object)
+{
+    struct pool pool = {string(reader, object, "name"),
+                        small_number(reader, object, "device", RECORD_NO_DEVICE),
+                        number(reader, object, "reserved_bytes", true),
+                        number(reader, object, "used_bytes", true),
+                        number(reader, object, "peak_reserved_bytes", false),
+                        number(reader, object, "peak_used_bytes", false)};
+    if (pool.name)
+        findings_add_pool(findings, &pool);
+    else
+        reject(reader, "name", "a string");
+}
+
+static void read_each(struct reader *reader, struct findings *findings, const json_t *list,
+                      void (*read)(struct reader *, struct findings *, const json_t *))
+{
+    for (size_t i = 0; i < json_array_size(list) && !reader->problem; i++)
+        read(reader, findings, json_array_get(list, i));
+}
+
 static void read_report(struct reader *reader, struct findings *findings, const json_t *report)
 {
     if (number(reader, report, "schema", true) > JSON_SCHEMA && !reader->problem)
@@ -170,8 +207,11 @@ static void read_report(struct reader *reader, struct findings *findings, const 
     for (size_t i = 0; i < json_array_size(processes); i++)
         HEAP_APPEND(findings->processes, findings->process_count,
                     read_process(reader, json_array_get(processes, i)));
-    for (size_t i = 0; i < json_array_size(list) && !reader->problem; i++)
-        read_finding(reader, findings, json_array_get(list, i));
+    findings_add_cached(findings, number(reader, summary, "cached_bytes", false));
+    read_each(reader, findings, list, read_finding);
+    read_each(reader, findings, member(reader, report, "suppressed", JSON_ARRAY, false),
+              read_finding);
+    read_each(reader, findings, member(reader, report, "pools", JSON_ARRAY, false), read_pool);
     for (size_t i = 0; i < json_array_size(notes); i++)
         findings_add_remark(findings, string_at(reader, notes, i, "notes"));
 }

@@ -9,11 +9,10 @@ const char *const json_ending_names[] = {[ENDED_UNKNOWN] = "unknown",
                                          [ENDED_EXEC] = "exec",
                                          [ENDED_RUNNING] = "running"};
 
-const char *const json_role_names[] = {[ROLE_HOLDER] = "holder",
-                                       [ROLE_RETAIN] = "retain",
-                                       [ROLE_RELEASE] = "release",
-                                       [ROLE_FIRST_FREE] = "first-free",
-                                       [ROLE_ALLOCATION] = "allocation"};
+const char *const json_role_names[] = {
+    [ROLE_HOLDER] = "holder",         [ROLE_RETAIN] = "retain",
+    [ROLE_RELEASE] = "release",       [ROLE_FIRST_FREE] = "first-free",
+    [ROLE_ALLOCATION] = "allocation", [ROLE_IDLE_POOL] = "idle-pool"};
 
 /* Stacks share most of their frames, so each is turned into text once. */
 struct written_frame {
@@ -24,7 +23,7 @@ struct written_frame {
 
 static char *dump(json_t *value)
 {
-    char *text = json_dumps(value, 0);
+    char *text = json_dumps(value, JSON_REAL_PRECISION(6));
     if (!text)
         heap_exhausted();
     json_decref(value);
@@ -80,20 +79,36 @@ static void write_stack(const struct stack *stack, FILE *out)
     fputs("]", out);
 }
 
+static json_t *rate(struct rate rate)
+{
+    return rate.per_call > 0
+               ? json_pack("{s:f, s:f}", "per_call", rate.per_call, "per_second", rate.per_second)
+               : NULL;
+}
+
+static json_t *device(int ordinal)
+{
+    return ordinal < 0 ? json_null() : json_integer(ordinal);
+}
+
 static void write_finding(const struct finding *finding, FILE *out)
 {
     open_object(
         json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I, "
-                  "s:I, s:o*}",
+                  "s:I, s:o*, s:o*, s:o*, s:s*, s:s*, s:s*}",
                   "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
                   "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
                   finding->resource, "description", finding->description, "device",
-                  finding->device < 0 ? json_null() : json_integer(finding->device), "message",
-                  finding->message, "bytes", (json_int_t)finding->bytes, "count",
-                  (json_int_t)finding->count, "size", (json_int_t)finding->size, "created",
-                  (json_int_t)finding->created, "torn_down", (json_int_t)finding->torn_down,
-                  "released", (json_int_t)finding->released, "held_bytes",
-                  finding->kind == KIND_OOM ? json_integer((json_int_t)finding->held_bytes) : NULL),
+                  device(finding->device), "message", finding->message, "bytes",
+                  (json_int_t)finding->bytes, "count", (json_int_t)finding->count, "size",
+                  (json_int_t)finding->size, "created", (json_int_t)finding->created, "torn_down",
+                  (json_int_t)finding->torn_down, "released", (json_int_t)finding->released,
+                  "held_bytes",
+                  finding->kind == KIND_OOM ? json_integer((json_int_t)finding->held_bytes) : NULL,
+                  "waited_bytes",
+                  finding->kind == KIND_GC ? json_integer((json_int_t)finding->waited_bytes) : NULL,
+                  "rate", rate(finding->rate), "pool", finding->pool, "first_requester",
+                  finding->first_requester, "suppressed_by", finding->suppressed_by),
         out);
     write_stack(&finding->stack, out);
     fputs(", \"related\": [", out);
@@ -113,11 +128,12 @@ static void write_finding(const struct finding *finding, FILE *out)
 static json_t *summary(const struct findings *findings)
 {
     const struct total *leaked = &findings->totals[KIND_LEAK], *live = &findings->totals[KIND_LIVE];
-    return json_pack("{s:I, s:I, s:I, s:i, s:i, s:I, s:I}", "leaked_bytes",
-                     (json_int_t)leaked->bytes, "leaked_count", (json_int_t)leaked->count,
-                     "live_bytes", (json_int_t)live->bytes, "cached_bytes", 0, "suppressed_bytes",
-                     0, "peak_bytes", (json_int_t)findings->peak_bytes, "allocations",
-                     (json_int_t)findings->allocations);
+    return json_pack(
+        "{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "leaked_bytes", (json_int_t)leaked->bytes,
+        "leaked_count", (json_int_t)leaked->count, "live_bytes", (json_int_t)live->bytes,
+        "cached_bytes", (json_int_t)findings->cached_bytes, "suppressed_bytes",
+        (json_int_t)findings->suppressed_bytes, "peak_bytes", (json_int_t)findings->peak_bytes,
+        "allocations", (json_int_t)findings->allocations);
 }
 
 static json_t *processes(const struct findings *findings)
@@ -133,17 +149,38 @@ static json_t *processes(const struct findings *findings)
     return array;
 }
 
+static json_t *pools(const struct findings *findings)
+{
+    json_t *array = json_array();
+    for (const struct pool *pool = findings->pools; pool; pool = pool->hh.next)
+        json_array_append_new(array,
+                              json_pack("{s:s, s:o, s:I, s:I, s:I, s:I}", "name", pool->name,
+                                        "device", device(pool->device), "reserved_bytes",
+                                        (json_int_t)pool->reserved_bytes, "used_bytes",
+                                        (json_int_t)pool->used_bytes, "peak_reserved_bytes",
+                                        (json_int_t)pool->peak_reserved_bytes, "peak_used_bytes",
+                                        (json_int_t)pool->peak_used_bytes));
+    return array;
+}
+
+static void write_list(const char *key, struct finding *const *list, size_t count, FILE *out)
+{
+    fprintf(out, ",\n \"%s\": [", key);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ",\n  " : "\n  ", out);
+        write_finding(list[i], out);
+    }
+    fputs("]", out);
+}
+
 void json_report_write(const struct findings *findings, FILE *out)
 {
-    open_object(json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "verdict",
+    open_object(json_pack("{s:i, s:s, s:o, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "verdict",
                           findings->failed ? "fail" : "pass", "summary", summary(findings),
-                          "processes", processes(findings), "notes",
+                          "processes", processes(findings), "pools", pools(findings), "notes",
                           strings(findings->remarks, findings->remark_count)),
                 out);
-    fputs(",\n \"findings\": [", out);
-    for (size_t i = 0; i < findings->count; i++) {
-        fputs(i ? ",\n  " : "\n  ", out);
-        write_finding(findings->all[i], out);
-    }
-    fputs("]}\n", out);
+    write_list("findings", findings->all, findings->count, out);
+    write_list("suppressed", findings->suppressed, findings->suppressed_count, out);
+    fputs("}\n", out);
 }

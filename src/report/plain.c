@@ -8,6 +8,8 @@ enum { MAX_IN_FULL = 20, MAX_COMMAND = 60 };
 
 static const char *subject(const struct findings *findings)
 {
+    if (findings->is_of_scope)
+        return "this block";
     if (findings->process_count != 1)
         return text_count(findings->process_count, "process");
     const struct process *process = findings->processes;
@@ -30,6 +32,14 @@ static bool any_ended(const struct findings *findings, enum ending ending)
     return false;
 }
 
+static bool all_live_memory_is_explained(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->all[i]->kind == KIND_LIVE && !findings->all[i]->message)
+            return false;
+    return true;
+}
+
 static const char *amount(const struct total *total)
 {
     return heap_printf("%s in %s from %s", text_size(total->bytes),
@@ -49,9 +59,18 @@ static const char *headline(const struct findings *findings)
     if (totals[KIND_OOM].count)
         return heap_printf("had %s for lack of memory",
                            text_count(totals[KIND_OOM].count, "failed allocation"));
+    if (totals[KIND_GROWTH].count)
+        return heap_printf("kept taking more at %s", text_count(totals[KIND_GROWTH].sites, "site"));
+    if (totals[KIND_POOL].count)
+        return heap_printf("left %s idle in a pool that kept growing",
+                           text_size(totals[KIND_POOL].bytes));
+    if (totals[KIND_GC].count)
+        return heap_printf("left %s to the cycle collector", amount(&totals[KIND_GC]));
     if (totals[KIND_LIVE].count && any_ended(findings, ENDED_RUNNING))
         return heap_printf("%s %s", findings->process_count == 1 ? "holds" : "hold",
                            amount(&totals[KIND_LIVE]));
+    if (totals[KIND_LIVE].count && all_live_memory_is_explained(findings))
+        return heap_printf("left %s with a daemon thread", amount(&totals[KIND_LIVE]));
     if (totals[KIND_LIVE].count)
         return heap_printf("ended without clean-up, holding %s", amount(&totals[KIND_LIVE]));
     if (any_ended(findings, ENDED_RUNNING))
@@ -86,6 +105,41 @@ static const char *verdict_details(const struct findings *findings)
     return others[0] ? heap_printf("%s; not failing: %s", reasons, others) : reasons;
 }
 
+static const char *usage_of(const struct findings *findings)
+{
+    const char *usage = heap_printf("peak %s, %s", text_size(findings->peak_bytes),
+                                    text_count(findings->allocations, "allocation"));
+    if (findings->count || findings->cached_bytes)
+        usage = heap_printf("%s, %s cached", usage, text_size(findings->cached_bytes));
+    if (findings->count || findings->suppressed_count)
+        usage = heap_printf("%s, %s suppressed", usage, text_size(findings->suppressed_bytes));
+    return findings->suppressed_count
+               ? heap_printf("%s in %s", usage, text_count(findings->suppressed_count, "finding"))
+               : usage;
+}
+
+static void write_suppressed(const struct findings *findings, FILE *out)
+{
+    struct by_rule {
+        const char *rule;
+        struct total total;
+        UT_hash_handle hh;
+    } *all = NULL, *each;
+    for (size_t i = 0; i < findings->suppressed_count; i++) {
+        const struct finding *finding = findings->suppressed[i];
+        HASH_FIND_STR(all, finding->suppressed_by, each);
+        if (!each) {
+            each = HEAP_NEW(struct by_rule, 1);
+            each->rule = finding->suppressed_by;
+            HASH_ADD_STR(all, rule, each);
+        }
+        total_add(&each->total, (struct total){finding->bytes, finding->count});
+    }
+    for (each = all; each; each = each->hh.next)
+        fprintf(out, "suppressed by %s: %s in %s\n", text_inert(each->rule),
+                text_size(each->total.bytes), text_count(each->total.sites, "finding"));
+}
+
 void plain_report_write(const struct findings *findings, bool colour, FILE *out)
 {
     const struct style style =
@@ -93,17 +147,18 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
                : (struct style){"", "", "", "", ""};
     const char *verdict = heap_printf("%s%s%s", findings->failed ? style.red : style.green,
                                       findings->failed ? "FAIL" : "PASS", style.plain);
-    const char *usage = heap_printf("peak %s, %s", text_size(findings->peak_bytes),
-                                    text_count(findings->allocations, "allocation"));
+    const char *usage = usage_of(findings);
     if (findings->count)
         fprintf(out, "gpuleak: %s %s\n", subject(findings), headline(findings));
     for (size_t i = 0; i < findings->count; i++) {
         if (i == MAX_IN_FULL)
             fputc('\n', out);
-        finding_text_write(findings->all[i], i < MAX_IN_FULL, &style, out);
+        finding_text_write(findings, findings->all[i], i < MAX_IN_FULL, &style, out);
     }
-    if (findings->count)
+    if (findings->count) {
         fputc('\n', out);
+        write_suppressed(findings, out);
+    }
     for (size_t i = 0; i < findings->remark_count; i++)
         fprintf(out, "gpuleak: note: %s\n", text_inert(findings->remarks[i]));
 

@@ -103,6 +103,13 @@ static const struct resolved *resolve(struct symbols *symbols, record_ref ref)
     return resolved;
 }
 
+/* The functions of gpuleak.h are compiled into their caller. */
+static bool is_public_wrapper(const struct frame *frame)
+{
+    const char *name = frame->python ? NULL : frame->function;
+    return name && strncmp(name, "gpuleak_pool_", strlen("gpuleak_pool_")) == 0;
+}
+
 struct stack symbols_stack(struct symbols *symbols, record_ref ref)
 {
     const struct record_stack *recorded = record_entry(symbols->record, ref);
@@ -115,7 +122,8 @@ struct stack symbols_stack(struct symbols *symbols, record_ref ref)
     for (size_t i = 0; i < recorded_depth; i++) {
         const struct resolved *resolved = resolve(symbols, recorded->frames[i]);
         for (size_t k = 0; k < resolved->count; k++)
-            stack.frames[stack.depth++] = &resolved->frames[k];
+            if (!is_public_wrapper(&resolved->frames[k]))
+                stack.frames[stack.depth++] = &resolved->frames[k];
     }
     return stack;
 }

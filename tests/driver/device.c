@@ -28,6 +28,23 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    *uuid = (CUuuid){{(char)(device + 1)}};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo_v2(size_t *available, size_t *total)
+{
+    struct standin_truth truth;
+    standin_truth(&truth);
+    CUresult result = cuDeviceTotalMem_v2(total, 0);
+    *available = *total - truth.live_bytes;
+    return result;
+}
+
 CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
 {
     ENTER();

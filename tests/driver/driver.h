@@ -48,6 +48,9 @@ struct object {
     struct object *context; /* whose end destroys it */
     struct object *holds;   /* stays alive, though released, while this does */
     int device, references, holders;
+    struct reserve {
+        size_t used, reserved;
+    } * reserve;          /* of a pool, or of the one that memory came from; never freed */
     size_t extent;        /* of a mapping or a range */
     struct object *graph; /* what a stream is being captured into, or an event was recorded in */
     struct graph_step *steps;
@@ -76,6 +79,9 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
 /* types is a set. */
 struct object *object_find(unsigned types, uintptr_t handle);
 void object_delete(struct object *object);
+
+/* It can no longer be released, and so is no handle of the program's. */
+void object_make_permanent(struct object *object);
 void object_hold(struct object *holder, struct object *held);
 
 /* Makes one in the current context, or in none, and writes its handle to *result. */

@@ -11,13 +11,14 @@ from pathlib import Path
 # Calls that may succeed without doing anything. All others answer CUDA_ERROR_NOT_SUPPORTED.
 HARMLESS = re.compile(
     r"cuLaunchKernel|cuMemset|Synchronize|Query$|SetAttribute$"
-    r"|cuMemAdvise|cuMemPoolTrimTo"
+    r"|cuMemAdvise|cuThreadExchangeStreamCaptureMode|cuStreamWaitEvent|cuEventRecord"
 )
 
-# Declared in other headers, and looked up by Dr.Jit.
+# Declared in other headers, and wanted by Dr.Jit or PyCUDA.
 EXTRA = [
     "cuGraphicsGLRegisterBuffer",
     "cuGraphicsGLRegisterImage",
+    "cuProfilerInitialize",
     "cuProfilerStart",
     "cuProfilerStop",
 ]

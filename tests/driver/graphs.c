@@ -161,6 +161,11 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    return cuStreamGetCaptureInfo(stream, status, &(cuuint64_t){0});
+}
+
 CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id)
 {
     ENTER();

@@ -142,3 +142,13 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream 
 {
     return cuMemcpy(to, from, bytes);
 }
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes)
+{
+    return cuMemcpy(to, (uintptr_t)from, bytes);
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
+{
+    return cuMemcpy((uintptr_t)to, from, bytes);
+}

@@ -82,10 +82,18 @@ struct object *object_find(unsigned types, uintptr_t handle)
     return object && object->type & types ? object : NULL;
 }
 
+void object_make_permanent(struct object *object)
+{
+    object->permanent = true;
+    truth.handles--;
+}
+
 static void retire(struct object *object)
 {
     HASH_DEL(objects, object);
     truth.live_bytes -= object->bytes;
+    if (object->reserve)
+        object->reserve->used -= object->bytes;
     free(object->backing);
 }
 

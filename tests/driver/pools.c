@@ -1,6 +1,31 @@
 /* Stream-ordered memory, which belongs to no context. */
 #include "driver.h"
 
+enum { CHUNK = 32 << 20 };
+
+static struct object *new_pool(CUdevice device)
+{
+    struct object *pool = object_new(POOL, 0, NULL, 0);
+    pool->device = device;
+    pool->reserve = calloc(1, sizeof *pool->reserve);
+    return pool;
+}
+
+static struct object *default_pool(CUdevice device)
+{
+    static struct object *defaults[DEVICE_COUNT];
+    if (!defaults[device]) {
+        defaults[device] = new_pool(device);
+        object_make_permanent(defaults[device]);
+    }
+    return defaults[device];
+}
+
+static size_t in_chunks(size_t bytes)
+{
+    return (bytes + CHUNK - 1) / CHUNK * CHUNK;
+}
+
 static CUresult allocate(CUdeviceptr *pointer, size_t bytes, const struct object *pool,
                          CUstream stream)
 {
@@ -15,7 +40,12 @@ static CUresult allocate(CUdeviceptr *pointer, size_t bytes, const struct object
     }
     struct object *object = object_new(POOLED_MEMORY, bytes, NULL, 0);
     REQUIRE(object, OUT_OF_MEMORY);
-    object->device = pool ? pool->device : stream_context(stream)->device;
+    pool = pool ? pool : default_pool(stream_context(stream)->device);
+    object->device = pool->device;
+    object->reserve = pool->reserve;
+    pool->reserve->used += bytes;
+    if (pool->reserve->used > pool->reserve->reserved)
+        pool->reserve->reserved = in_chunks(pool->reserve->used);
     *pointer = object->handle;
     return CUDA_SUCCESS;
 }
@@ -64,13 +94,6 @@ CUresult cuMemFreeAsync_ptsz(CUdeviceptr pointer, CUstream stream)
     return cuMemFreeAsync(pointer, per_thread(stream));
 }
 
-static struct object *new_pool(CUdevice device)
-{
-    struct object *pool = object_new(POOL, 0, NULL, 0);
-    pool->device = device;
-    return pool;
-}
-
 CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
 {
     ENTER();
@@ -83,13 +106,37 @@ CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice device)
 {
-    static struct object *defaults[DEVICE_COUNT];
     ENTER();
     REQUIRE(is_device(device), INVALID_DEVICE);
-    if (!defaults[device])
-        defaults[device] = new_pool(device);
-    defaults[device]->permanent = true;
-    *handle = (CUmemoryPool)defaults[device]->handle;
+    *handle = (CUmemoryPool)default_pool(device)->handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice device)
+{
+    return cuDeviceGetDefaultMemPool(handle, device);
+}
+
+/* A pool keeps its reserve until it is trimmed, as with the highest release threshold. */
+CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
+{
+    ENTER();
+    const struct object *pool = object_find(POOL, (uintptr_t)handle);
+    REQUIRE(pool && value, INVALID_VALUE);
+    bool is_threshold = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    REQUIRE(is_threshold || attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, NOT_SUPPORTED);
+    *(cuuint64_t *)value = is_threshold ? UINT64_MAX : pool->reserve->reserved;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)
+{
+    ENTER();
+    const struct object *pool = object_find(POOL, (uintptr_t)handle);
+    REQUIRE(pool, INVALID_VALUE);
+    size_t least = in_chunks(keep > pool->reserve->used ? keep : pool->reserve->used);
+    if (least < pool->reserve->reserved)
+        pool->reserve->reserved = least;
     return CUDA_SUCCESS;
 }
 

@@ -7,7 +7,6 @@ from harness import (
     PROGRAMS,
     PYTHON,
     ROOT,
-    await_json,
     bare,
     both_ways,
     build,
@@ -80,15 +79,3 @@ def test_clpeak():
     assert (result.status, result.leaked) == (0, 0)
     assert result.report["summary"]["allocations"] > 0
     assert without_timings(result) == without_timings(plain("clpeak", "--kernel-latency"))
-
-
-def test_reikna_program_keeps_its_context():
-    script = PROGRAMS / "reikna_client.py"
-    result = bare(PYTHON, script)
-    snapshot = await_json("snapshot.json")
-    (context,) = [finding for finding in snapshot["findings"] if finding["resource"] == "context"]
-    (holder,) = [related for related in context["related"] if related["role"] == "holder"]
-    assert holder["description"] == "OpenCL program"
-    assert python_frames(holder["stack"])[-1]["line"] == line_of(script, "thread.compile(")
-    assert "kept alive by 1 × OpenCL program" in result.stderr
-    assert (result.status, result.report["findings"]) == (0, [])

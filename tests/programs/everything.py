@@ -27,4 +27,9 @@ for _ in range(400):
     assert not cuda.cuStreamBeginCapture_v2(stream, 0)
     assert not cuda.cuMemAllocAsync(ctypes.byref(third), size, stream)
     assert not cuda.cuStreamEndCapture(stream, ctypes.byref(fourth))
+gpuleak = ctypes.CDLL(None)
+gpuleak.gpuleak_pool_create.restype = ctypes.c_void_p
+pool = ctypes.c_void_p(gpuleak.gpuleak_pool_create(b"pool"))
+gpuleak.gpuleak_pool_reserve(pool, allocate(64), ctypes.c_size_t(64))
+gpuleak.gpuleak_scope_end(0, None)
 print("done")

@@ -19,6 +19,7 @@ from harness import (
     build,
     environment,
     launched,
+    places,
     plain,
     python_frames,
     report,
@@ -50,6 +51,15 @@ def test_sources_merge_by_site(mesh):
     )
     merged = report("saved.json", "./saved.json", "copy.json", "kept")
     assert (merged.only("leak")["bytes"], len(merged.report["processes"])) == (3 * 88000, 3)
+
+
+def test_a_record_of_the_first_format_opens_whole():
+    result = report(ROOT / "tests/stored/format-1.record")
+    found = [(each["kind"], each["bytes"], each["count"]) for each in result.report["findings"]]
+    assert found == [("leak", 3000, 3), ("misuse", 24, 1), ("oom", 1 << 40, 1), ("handle", 0, 1)]
+    assert ("<module>", "job.py", 5) in places(result.only("leak")["stack"])
+    assert [each["bytes"] for each in result.only("oom")["related"]] == [3000]
+    assert result.report["processes"][0]["host"] == "node1"
 
 
 def test_a_report_of_the_first_schema_opens_whole():

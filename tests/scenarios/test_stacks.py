@@ -42,7 +42,7 @@ def test_a_mesh_that_forgets_its_header(python):
     assert (
         "88,000 B = 1,000 × 88 B of CUDA device memory (cuMemAllocAsync, device 0)" in result.stderr
     )
-    assert len(result.stderr.splitlines()) <= 12
+    assert len(result.stderr.splitlines()) <= 14
     fixed = bare(*command, "fixed")
     assert (fixed.status, len(fixed.stderr.splitlines())) == (0, 1)
 

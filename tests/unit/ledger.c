@@ -8,7 +8,11 @@ enum { LINK_STACKS = 64 };
 
 static struct record {
     struct record_header header;
-    struct record_site site, other_site;
+    struct record_timeline timeline;
+    struct record_site site;
+    struct record_usage usage;
+    struct record_site other_site;
+    struct record_usage other_usage;
     struct record_link links[RECORD_ROLE_COUNT][LINK_STACKS];
 } record;
 
@@ -33,6 +37,7 @@ static void start(void)
 {
     memset(&record, 0, sizeof record);
     record.site.is_memory = record.other_site.is_memory = true;
+    record.header.timeline = REF(record.timeline);
     ledger_start(&record.header, find_link);
 }
 

@@ -20,7 +20,7 @@ static void create(void)
     record_ref stack[4] = {RECORD_STACK, sizeof stack, false, record_intern(&frame.entry)};
     struct record_site site = {
         {RECORD_SITE, sizeof site}, record_intern((void *)stack), text, text};
-    record_add(&site.entry);
+    record_add(&site, sizeof site);
     record_note(true, "note %d", 1);
 }
 

@@ -1,0 +1,13 @@
+/*
+ * What the driver holds back for stream-ordered memory. Only it knows, so it is asked now and then.
+ * All of a device's pools count as one.
+ */
+#pragma once
+
+#include "cuda/hooks.h"
+
+/* The entry for the device's pools, or 0. */
+record_ref cuda_reserve_entry(int device);
+
+/* After an allocation from pool, or from the device's current one if that is NULL. */
+void cuda_reserve_observe(const struct call *call, int device, CUmemoryPool pool, bool failed);

@@ -1,0 +1,207 @@
+#include "pools/objects.h"
+
+#include <fnmatch.h>
+
+#include "pools/pool.h"
+#include "python/import.h"
+#include "recorder/recorder.h"
+
+/* Words from the start of a type object's own fields. */
+enum slot { TP_DEALLOC = 4, TP_ALLOC = 36, TP_FREE = 38 };
+
+enum { MAX_DEVICES = 128 };
+
+/* clang-format off */
+static struct adapter {
+    const char *name;
+    struct resource_type type;
+    const char *pool_class, *allocators[3]; /* methods that return a block */
+    const char *pointer_class;              /* or: one is made just after each block */
+    const char *block_class, *releasers[3];
+    const char *address; /* an attribute, or NULL for int() */
+    enum slot last_slot;                 /* the one that sees a block's object die */
+
+    void (*real_last_slot)(void *);
+    struct pool_cache caches[MAX_DEVICES];
+} adapters[] = {
+    {"CuPy", POOL_BLOCK_TYPE("cupy", "CuPy device memory"), "MemoryPool", {NULL}, "MemoryPointer",
+     "PooledMemory", {NULL}, "ptr", TP_FREE},
+    {"pyopencl", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL buffer memory"), "MemoryPool",
+     {"allocate", "__call__"}, NULL, "PooledBuffer", {"release"}, "int_ptr", TP_DEALLOC},
+    {"pyopencl SVM", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL shared virtual memory"), "SVMPool",
+     {"__call__"}, NULL, "PooledSVM", {"release", "enqueue_release"}, "svm_ptr", TP_DEALLOC},
+    {"PyCUDA", POOL_BLOCK_TYPE("pycuda", "pooled CUDA device memory"), "DeviceMemoryPool",
+     {"allocate"}, NULL, "PooledDeviceAllocation", {"free"}, NULL, TP_FREE},
+};
+/* clang-format on */
+
+enum { CUPY, PYOPENCL, PYOPENCL_SVM, PYCUDA };
+
+static void block_made(struct adapter *adapter, PyObject *block, uint64_t bytes, int device)
+{
+    uint64_t address = python_number(block, adapter->address);
+    if (!address || !recorder_wake())
+        return;
+    struct creation creation = {.call = adapter->pool_class,
+                                .type = &adapter->type,
+                                .device = device,
+                                .handle = (uintptr_t)block,
+                                .bytes = bytes,
+                                .pool = pool_entry(&adapter->caches[(unsigned)device % MAX_DEVICES],
+                                                   adapter->name, device, false)};
+    if (!creation.pool)
+        return;
+    pool_adopt(creation.pool, address);
+    event_create(&creation);
+}
+
+static void block_returned(const struct adapter *adapter, const void *block)
+{
+    if (recorder_state == RECORDER_RECORDING)
+        pool_block_returned(adapter->pool_class, &adapter->type, (uintptr_t)block);
+}
+
+/* A wrapper's self is the real method and the number of its adapter. */
+static PyObject *call_real(PyObject *self, PyObject *arguments, PyObject *keywords,
+                           struct adapter **adapter)
+{
+    *adapter = &adapters[py.PyLong_AsUnsignedLongLong(py.PyTuple_GetItem(self, 1))];
+    return py.PyObject_Call(py.PyTuple_GetItem(self, 0), arguments, keywords);
+}
+
+static PyObject *allocate(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    struct adapter *adapter;
+    PyObject *block = call_real(self, arguments, keywords, &adapter);
+    if (!block)
+        return NULL;
+    PyObject *size = py.PyObject_Size(arguments) > 1 ? py.PyTuple_GetItem(arguments, 1)
+                     : keywords                      ? py.PyDict_GetItemString(keywords, "size")
+                                                     : NULL;
+    block_made(adapter, block, python_number(size, NULL), RECORD_NO_DEVICE);
+    return block;
+}
+
+static PyObject *release(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    struct adapter *adapter;
+    PyObject *result = call_real(self, arguments, keywords, &adapter);
+    if (result && py.PyObject_Size(arguments) > 0)
+        block_returned(adapter, py.PyTuple_GetItem(arguments, 0));
+    return result;
+}
+
+static void wrap_methods(const struct adapter *adapter, PyObject *type, const char *const *names,
+                         const PyMethodDef *definition)
+{
+    for (; *names; names++) {
+        PYTHON_OWNED real = python_attribute(type, *names);
+        PYTHON_OWNED self = real ? py.Py_BuildValue("Oi", real, (int)(adapter - adapters)) : NULL;
+        PYTHON_OWNED function = self ? py.PyCFunction_NewEx(definition, self, NULL) : NULL;
+        PYTHON_OWNED method = function ? py.PyInstanceMethod_New(function) : NULL;
+        if (!method || py.PyObject_SetAttrString(type, *names, method) != 0)
+            py.PyErr_Clear();
+    }
+}
+
+/* CuPy calls its pool from C, and its MemoryHook sees neither other threads nor the shutdown. But
+ * it fills in a block between allocating that object and the pointer to it. */
+static THREAD_LOCAL PyObject *unreported;
+
+static PyObject *allocate_block_object(PyObject *type, ssize_t items)
+{
+    return unreported = py.PyType_GenericAlloc(type, items);
+}
+
+static PyObject *allocate_pointer_object(PyObject *type, ssize_t items)
+{
+    PyObject *block = unreported;
+    unreported = NULL;
+    if (block && !py.PyErr_Occurred())
+        block_made(&adapters[CUPY], block, python_number(block, "size"),
+                   (int)python_number(block, "device_id"));
+    return py.PyType_GenericAlloc(type, items);
+}
+
+static bool wrap_object_allocation(PyObject *block_type, PyObject *pointer_type)
+{
+    void **block_slot = &python_fields(block_type)[TP_ALLOC],
+         **pointer_slot = &python_fields(pointer_type)[TP_ALLOC];
+    void *usual = python_fields(py.object_type)[TP_ALLOC];
+    if (*block_slot != usual || *pointer_slot != usual)
+        return false;
+    *block_slot = allocate_block_object;
+    *pointer_slot = allocate_pointer_object;
+    return true;
+}
+
+static void object_dies(const struct adapter *adapter, void *object)
+{
+    if (unreported == object)
+        unreported = NULL;
+    block_returned(adapter, object);
+    adapter->real_last_slot(object);
+}
+
+#define LAST_SLOT(index)                        \
+    static void last_slot_##index(void *object) \
+    {                                           \
+        object_dies(&adapters[index], object);  \
+    }
+LAST_SLOT(CUPY)
+LAST_SLOT(PYOPENCL)
+LAST_SLOT(PYOPENCL_SVM)
+LAST_SLOT(PYCUDA)
+
+static void adapt(PyObject *module, size_t index, void (*last_slot)(void *))
+{
+    static const PyMethodDef allocating = {"allocate", allocate, METH_VARARGS | METH_KEYWORDS},
+                             releasing = {"release", release, METH_VARARGS | METH_KEYWORDS};
+    struct adapter *adapter = &adapters[index];
+    PYTHON_OWNED pool_type = python_attribute(module, adapter->pool_class);
+    PYTHON_OWNED block_type = python_attribute(module, adapter->block_class);
+    PYTHON_OWNED pointer_type =
+        adapter->pointer_class ? python_attribute(module, adapter->pointer_class) : NULL;
+    if (adapter->real_last_slot || !python_is_type(pool_type) || !python_is_type(block_type) ||
+        (adapter->pointer_class &&
+         !(python_is_type(pointer_type) && wrap_object_allocation(block_type, pointer_type))))
+        return;
+    wrap_methods(adapter, pool_type, adapter->allocators, &allocating);
+    wrap_methods(adapter, block_type, adapter->releasers, &releasing);
+    void **slot = &python_fields(block_type)[adapter->last_slot];
+    adapter->real_last_slot = *slot;
+    *slot = last_slot;
+}
+
+static int adapt_cupy(PyObject *module)
+{
+    adapt(module, CUPY, last_slot_CUPY);
+    return 0;
+}
+
+static int adapt_pyopencl(PyObject *module)
+{
+    adapt(module, PYOPENCL, last_slot_PYOPENCL);
+    adapt(module, PYOPENCL_SVM, last_slot_PYOPENCL_SVM);
+    return 0;
+}
+
+static int adapt_pycuda(PyObject *module)
+{
+    adapt(module, PYCUDA, last_slot_PYCUDA);
+    return 0;
+}
+
+static struct python_import imports[] = {
+    {"*/cupy/cuda/memory.*", adapt_cupy},
+    {"*/pyopencl/_cl.*", adapt_pyopencl},
+    {"*/pycuda/_driver.*", adapt_pycuda},
+};
+
+void *objects_bind_import(const char *path, void *entry)
+{
+    for (size_t i = 0; i < sizeof imports / sizeof imports[0]; i++)
+        if (fnmatch(imports[i].path, path, 0) == 0)
+            return python_import_bind(&imports[i], entry);
+    return NULL;
+}

@@ -1,0 +1,70 @@
+#include "pools/pool.h"
+
+#include "record/writer.h"
+
+/* Where a pool's reserve may come from; the first two are keyed by address and have extents. */
+static const enum space driver_spaces[] = {SPACE_CUDA_POINTER, SPACE_OPENCL_POINTER,
+                                           SPACE_OPENCL_OBJECT, SPACE_CUDA_MAPPING};
+
+enum { ADDRESS_SPACES = 2, DRIVER_SPACES = sizeof driver_spaces / sizeof driver_spaces[0] };
+
+record_ref pool_entry(struct pool_cache *cache, const char *name, int device, bool is_drivers)
+{
+    uint64_t cached = cache->pid_and_entry, pid = record ? (uint32_t)record->pid : 0;
+    if (cached >> 32 == pid)
+        return (record_ref)cached;
+    record_ref entry = event_pool(name, device, is_drivers);
+    if (entry)
+        cache->pid_and_entry = pid << 32 | entry;
+    return entry;
+}
+
+static bool set_aside_drivers(uint64_t address, const struct ledger_aside *aside, uint64_t *extent)
+{
+    for (size_t i = 0; i < DRIVER_SPACES; i++)
+        if (event_set_aside((struct ledger_key){driver_spaces[i], address}, aside, extent))
+            return true;
+    return false;
+}
+
+bool pool_set_aside(uint64_t address, const struct ledger_aside *aside, uint64_t *extent)
+{
+    return event_set_aside((struct ledger_key){SPACE_POOL_BLOCK, address}, aside, extent) ||
+           set_aside_drivers(address, aside, extent);
+}
+
+static struct ledger_aside whole_reserve(record_ref pool)
+{
+    return (struct ledger_aside){.reason = RECORD_RESERVE, .pool = pool, .at_most = UINT64_MAX};
+}
+
+void pool_adopt(record_ref pool, uint64_t address)
+{
+    struct ledger_aside reserve = whole_reserve(pool);
+    set_aside_drivers(address, &reserve, &(uint64_t){0});
+}
+
+void pool_adopt_mappings(record_ref pool, uint64_t address, uint64_t bytes)
+{
+    const uint64_t granule = 2 << 20;
+    struct ledger_aside reserve = whole_reserve(pool);
+    uint64_t extent = 0;
+    for (uint64_t at = (address + granule - 1) & -granule;
+         at - address<bytes; at += extent> granule ? extent : granule)
+        event_set_aside((struct ledger_key){SPACE_CUDA_MAPPING, at}, &reserve, &extent);
+}
+
+uint64_t pool_driver_block_around(uint64_t address)
+{
+    uint64_t start = 0;
+    for (size_t i = 0; i < ADDRESS_SPACES && !start; i++)
+        start = event_block_around((struct ledger_key){driver_spaces[i], address});
+    return start;
+}
+
+void pool_block_returned(const char *call, const struct resource_type *type, uint64_t handle)
+{
+    struct release release = {.call = call, .type = type, .handle = handle, .blameless = true};
+    event_release_begin(&release);
+    event_release_end(&release, OUTCOME_DONE);
+}

@@ -1,0 +1,36 @@
+/*
+ * What the adapters for sub-allocators share. Call these only after recorder_wake returned true,
+ * from any thread and with no lock of gpuleak's held.
+ */
+#pragma once
+
+#include "recorder/events.h"
+#include "spaces.h"
+
+#define POOL_BLOCK_TYPE(api, description)                           \
+    {                                                               \
+        api, "block", description, SPACE_POOL_BLOCK, 0, TYPE_POOLED \
+    }
+
+/* Remembers a pool's entry in this process's record. Zeroed at first. */
+struct pool_cache {
+    _Atomic uint64_t pid_and_entry;
+};
+
+record_ref pool_entry(struct pool_cache *cache, const char *name, int device, bool is_drivers);
+
+/* Sets aside whatever has that address or handle, be it another pool's block or any API's memory.
+ * Returns false if there is none, and else sets *extent to its size. */
+bool pool_set_aside(uint64_t address, const struct ledger_aside *aside, uint64_t *extent);
+
+/* The driver's block that begins at address joins the pool whole, unless it is in one. */
+void pool_adopt(record_ref pool, uint64_t address);
+
+/* The same for each mapping of virtual memory that begins in the range. */
+void pool_adopt_mappings(record_ref pool, uint64_t address, uint64_t bytes);
+
+/* The start of the driver's block that has address within it, or 0. Slow. */
+uint64_t pool_driver_block_around(uint64_t address);
+
+/* A block with this handle is back in its pool. One that is not known is passed over. */
+void pool_block_returned(const char *call, const struct resource_type *type, uint64_t handle);

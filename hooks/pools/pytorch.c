@@ -1,0 +1,102 @@
+#include "pools/pytorch.h"
+
+#include <string.h>
+
+#include "pools/pool.h"
+#include "record/writer.h"
+#include "recorder/recorder.h"
+
+enum { DEVICE_TYPE_CUDA = 1, MAX_DEVICES = 128 };
+
+/* c10::Device */
+struct device {
+    int8_t type, index;
+};
+
+typedef void report_block_fn(void *address, int64_t change, size_t used, size_t reserved,
+                             struct device);
+typedef void report_failure_fn(int64_t size, size_t used, size_t reserved, struct device);
+
+static void *_Atomic real_block, *_Atomic real_failure;
+static const struct resource_type block = POOL_BLOCK_TYPE("pytorch", "PyTorch CUDA memory");
+static const char call[] = "CUDACachingAllocator";
+
+/* The CPU allocator reports the same way, and is no use of a GPU. */
+static struct creation block_on(struct device device, uint64_t address, uint64_t bytes)
+{
+    static struct pool_cache caches[MAX_DEVICES];
+    struct creation creation = {
+        .call = call, .type = &block, .device = device.index, .handle = address, .bytes = bytes};
+    if (device.type == DEVICE_TYPE_CUDA && device.index >= 0 && recorder_wake())
+        creation.pool = pool_entry(&caches[device.index], "PyTorch", device.index, false);
+    return creation;
+}
+
+/* A new segment begins with the block that it was made for, and the new pages of an expandable one
+ * begin within it. */
+static void adopt_segments(const struct creation *creation, size_t reserved)
+{
+    const struct record_pool *pool = record_at(creation->pool);
+    pool_adopt(creation->pool, creation->handle);
+    if (pool->reserved_bytes < reserved)
+        pool_adopt_mappings(creation->pool, creation->handle, creation->bytes);
+}
+
+static void report_block(void *address, int64_t change, size_t used, size_t reserved,
+                         struct device device)
+{
+    struct creation creation = block_on(device, (uintptr_t)address, (uint64_t)change);
+    if (creation.pool && change > 0) {
+        adopt_segments(&creation, reserved);
+        event_create(&creation);
+    } else if (creation.pool && change < 0) {
+        pool_block_returned(call, &block, creation.handle);
+    }
+    ((report_block_fn *)real_block)(address, change, used, reserved, device);
+}
+
+static void report_failure(int64_t size, size_t used, size_t reserved, struct device device)
+{
+    struct creation creation = block_on(device, 0, (uint64_t)size);
+    if (creation.pool)
+        event_out_of_memory(&creation);
+    ((report_failure_fn *)real_failure)(size, used, reserved, device);
+}
+
+/* The totals are size_t (m) from PyTorch 2.0, and int64_t (l) before. */
+static const struct report {
+    const char *symbol;
+    void *wrapper, *_Atomic *real;
+} reports[] = {
+    {"_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE", report_block, &real_block},
+    {"_ZN3c1027reportMemoryUsageToProfilerEPvlllNS_6DeviceE", report_block, &real_block},
+    {"_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE", report_failure, &real_failure},
+    {"_ZN3c1027reportOutOfMemoryToProfilerElllNS_6DeviceE", report_failure, &real_failure},
+};
+
+static const struct report *report_named(const char *symbol)
+{
+    /* Every import of every library is asked about, so most must fail at once. */
+    static const char prefix[] = "_ZN3c1027report";
+    for (size_t i = 0; i < sizeof prefix - 1; i++)
+        if (symbol[i] != prefix[i])
+            return NULL;
+    for (size_t i = 0; i < sizeof reports / sizeof reports[0]; i++)
+        if (strcmp(symbol, reports[i].symbol) == 0)
+            return &reports[i];
+    return NULL;
+}
+
+bool pytorch_reports_through(const char *symbol)
+{
+    return report_named(symbol);
+}
+
+void *pytorch_bind(const char *symbol, void *real)
+{
+    const struct report *report = report_named(symbol);
+    void *known = NULL;
+    bool first_or_same =
+        atomic_compare_exchange_strong(report->real, &known, real) || known == real;
+    return first_or_same ? report->wrapper : real;
+}

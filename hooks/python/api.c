@@ -1,0 +1,75 @@
+#include "python/api.h"
+
+#include "base/image.h"
+#include "base/slowpath.h"
+
+struct python_api py;
+
+/* The program may hold its own copy of an object, which then is the one in use. */
+static void *find_object(const char *name)
+{
+    struct image holder;
+    return image_defining(name, &holder) ? image_address(&holder, name) : NULL;
+}
+
+static bool find_all(const struct image *image)
+{
+    bool found = true;
+#define API(name, ...) found &= (py.name = image_address(image, #name)) != NULL;
+#include "python/api.def"
+#undef API
+    py.is_finalizing = image_address(image, "Py_IsFinalizing");
+    if (!py.is_finalizing)
+        py.is_finalizing = image_address(image, "_Py_IsFinalizing");
+    py.object_type = find_object("PyBaseObject_Type");
+    py.module_definition_type = find_object("PyModuleDef_Type");
+    return found && py.is_finalizing && py.object_type && py.module_definition_type;
+}
+
+bool python_connect(void)
+{
+    static atomic_bool connected;
+    struct image image;
+    if (connected || !image_defining("PyGILState_Check", &image))
+        return connected;
+    slowpath_enter();
+    connected = connected || find_all(&image);
+    slowpath_leave();
+    return connected;
+}
+
+void python_drop(PyObject **object)
+{
+    py.Py_DecRef(*object);
+}
+
+PyObject *python_attribute(PyObject *object, const char *name)
+{
+    PyObject *value = object ? py.PyObject_GetAttrString(object, name) : NULL;
+    if (!value)
+        py.PyErr_Clear();
+    return value;
+}
+
+uint64_t python_number(PyObject *object, const char *name)
+{
+    PYTHON_OWNED attribute = name ? python_attribute(object, name) : NULL;
+    PyObject *value = name ? attribute : object;
+    PYTHON_OWNED integer = value ? py.PyNumber_Long(value) : NULL;
+    uint64_t number = integer ? py.PyLong_AsUnsignedLongLong(integer) : 0;
+    if (!py.PyErr_Occurred())
+        return number;
+    py.PyErr_Clear();
+    return 0;
+}
+
+void **python_fields(PyObject *object)
+{
+    return (void **)((char *)object + python_number(py.object_type, "__basicsize__"));
+}
+
+bool python_is_type(PyObject *object)
+{
+    PYTHON_OWNED type_type = python_attribute(py.object_type, "__class__");
+    return object && type_type && py.PyObject_IsInstance(object, type_type) > 0;
+}

@@ -1,0 +1,10 @@
+/* What the interpreter calls. */
+#pragma once
+
+#include "python/api.h"
+
+/* For gc.callbacks: tells the ledger which frees are the cycle collector's. */
+extern const PyMethodDef python_collector_callback;
+
+/* For atexit: runs shutdown.py. */
+extern const PyMethodDef python_exit_callback;

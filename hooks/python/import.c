@@ -1,0 +1,47 @@
+#include "python/import.h"
+
+#include <string.h>
+
+#include "base/slowpath.h"
+
+/* Words from the start of a PyModuleDef's own fields. */
+enum { DEFINITION_SLOTS = 7 };
+
+static THREAD_LOCAL struct python_import *upcoming;
+
+/* A module that is made in steps gets one more. */
+static void add_step(struct python_import *import, PyObject *definition)
+{
+    struct python_slot **slots = (void *)&python_fields(definition)[DEFINITION_SLOTS];
+    size_t count = 0;
+    while (*slots && (*slots)[count].number)
+        count++;
+    if (!count || count + 2 > PYTHON_MAX_SLOTS || import->slots[0].number)
+        return;
+    memcpy(import->slots, *slots, count * sizeof **slots);
+    import->slots[count] = (struct python_slot){Py_mod_exec, import->after};
+    *slots = import->slots;
+}
+
+/* Python keeps an old-style module's entry point to call it again, if the module has a state. Those
+ * that are adapted have none. */
+static PyObject *initialise(void)
+{
+    struct python_import *import = upcoming;
+    PyObject *result = import->entry();
+    if (!result || py.PyErr_Occurred())
+        return result;
+    if (py.PyObject_IsInstance(result, py.module_definition_type) > 0)
+        add_step(import, result);
+    else
+        import->after(result);
+    return result;
+}
+
+void *python_import_bind(struct python_import *import, void *entry)
+{
+
+    import->entry = entry;
+    upcoming = import;
+    return initialise;
+}

@@ -1,0 +1,81 @@
+#include "python/join.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "pools/objects.h"
+#include "python/callbacks.h"
+#include "route/hook.h"
+
+static atomic_bool joined;
+
+static bool add_callback(PyObject *receiver, const char *method, const PyMethodDef *definition)
+{
+    PYTHON_OWNED callback = receiver ? py.PyCFunction_NewEx(definition, NULL, NULL) : NULL;
+    PYTHON_OWNED result = callback ? py.PyObject_CallMethod(receiver, method, "O", callback) : NULL;
+    return result;
+}
+
+static bool switch_collector(PyObject *gc, const char *method)
+{
+    PYTHON_OWNED result = py.PyObject_CallMethod(gc, method, NULL);
+    return result && py.PyObject_IsTrue(result) > 0;
+}
+
+static void add_callbacks(PyObject *gc)
+{
+    bool enabled = switch_collector(gc, "isenabled");
+    switch_collector(gc, "disable"); /* so that none of this sets off a collection */
+    PYTHON_OWNED callbacks = python_attribute(gc, "callbacks");
+    if (add_callback(callbacks, "append", &python_collector_callback)) {
+        PYTHON_OWNED atexit = py.PyImport_ImportModule("atexit");
+        add_callback(atexit, "register", &python_exit_callback);
+    }
+    py.PyErr_Clear();
+    if (enabled)
+        switch_collector(gc, "enable");
+}
+
+static bool may_run_python(void)
+{
+    return python_connect() && py.Py_IsInitialized() && !py.is_finalizing();
+}
+
+static bool runs_main_interpreter(void)
+{
+    return may_run_python() && py.PyGILState_Check() && !py.PyErr_Occurred() &&
+           py.PyInterpreterState_Get() == py.PyInterpreterState_Main();
+}
+
+static int join(void *unused)
+{
+    if (joined || !runs_main_interpreter() || atomic_exchange(&joined, true))
+        return 0;
+    PYTHON_OWNED gc = py.PyImport_ImportModule("gc");
+    if (gc)
+        add_callbacks(gc);
+    py.PyErr_Clear();
+    return 0;
+}
+
+void *python_join_at_import(const struct image *image, const char *name)
+{
+    /* CUDA's packages load the driver late, perhaps on a thread that has let go of the GIL. */
+    if (!hook_provider_seen && !strstr(image->path, "cuda"))
+        return NULL;
+    join(NULL);
+    void *entry = image_address(image, name);
+    return entry && runs_main_interpreter() ? objects_bind_import(image->path, entry) : NULL;
+}
+
+void python_join_at_lookup(const struct image *caller)
+{
+    if (strncmp(path_base(caller->path), "_ctypes.", strlen("_ctypes.")) == 0)
+        join(NULL);
+}
+
+void python_join_soon(void)
+{
+    if (!joined && may_run_python())
+        py.Py_AddPendingCall(join, NULL);
+}

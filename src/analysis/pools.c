@@ -1,0 +1,58 @@
+#include "analysis/pools.h"
+
+#include "base/text.h"
+
+static bool rises(const struct record_copy *record, const struct record_pool *pool,
+                  const struct history *history, struct growth *growth)
+{
+    uint64_t levels[HISTORY_EPOCHS] = {0}, now = record_timeline(record)->clock;
+    history_add_to(levels, history, now, history->latest);
+    return growth_find(levels, now, pool->growths, growth);
+}
+
+/* Every pool grows while some of its blocks are idle. A sound one uses them again in time. */
+static void check_growth(struct findings *findings, struct symbols *symbols,
+                         const struct record_pool *pool, const char *name)
+{
+    struct growth reserve, idle;
+    if (!rises(symbols->record, pool, &pool->reserved, &reserve) ||
+        !rises(symbols->record, pool, &pool->idle, &idle) ||
+        idle.to - idle.from < (reserve.to - reserve.from) / 2)
+        return;
+    findings_add(findings,
+                 &(struct finding){.kind = KIND_POOL,
+                                   .api = "pool",
+                                   .call = "reserve",
+                                   .resource = "reserve",
+                                   .pool = name,
+                                   .message = "it last grew here",
+                                   .device = pool->device,
+                                   .stack = symbols_stack(symbols, pool->grew_at),
+                                   .bytes = pool->idle.highest,
+                                   .count = pool->growths,
+                                   .rate = groups_rate(symbols->record, &reserve,
+                                                       pool->reserved.highest, pool->growths)});
+}
+
+void pools_analyse(struct findings *findings, struct symbols *symbols, bool with_findings)
+{
+    const struct record_copy *record = symbols->record;
+    uint64_t set_aside = 0, claimed = 0;
+    for (const struct record_usage *usage = NULL;
+         (usage = record_next(record, RECORD_USAGE, usage));) {
+        set_aside += usage->aside[RECORD_RESERVE].bytes;
+        findings_add_cached(findings, usage->aside[RECORD_DEFERRED].bytes);
+    }
+    for (const struct record_pool *pool = NULL; (pool = record_next(record, RECORD_POOL, pool));) {
+        const char *name = symbols_text(record, pool->name);
+        findings_add_pool(findings,
+                          &(struct pool){name, pool->device, pool->reserved_bytes, pool->used_bytes,
+                                         pool->reserved.highest, pool->peak_used_bytes});
+        findings_add_cached(findings, record_pool_idle(pool));
+        claimed += pool->is_drivers ? 0 : pool->reserved_bytes;
+        if (with_findings)
+            check_growth(findings, symbols, pool, name);
+    }
+    /* The rest of blocks of which pools have only a part. */
+    findings_add_cached(findings, set_aside > claimed ? set_aside - claimed : 0);
+}

@@ -1,0 +1,59 @@
+/* Resources that the program has accounted for, and the rest of what a scope left. */
+#include "ledger/account.h"
+
+/* Returns what the resource holds if that is where its bytes are. */
+static struct resource *set_aside(struct shard *shard, struct resource *resource,
+                                  const struct ledger_aside *aside, uint64_t *extent)
+{
+    bool is_memory = account_site(resource->site)->is_memory;
+    uint64_t bytes = aside->at_most < resource->bytes ? aside->at_most : resource->bytes;
+    *extent = *extent ? *extent : resource->bytes;
+    if (resource->aside && !(aside->again && resource->aside == aside->reason))
+        return NULL;
+    if (aside->references && resource->references > aside->references)
+        return NULL;
+    if (!resource->aside)
+        account_set_aside(resource, aside->reason);
+    if (aside->pool && is_memory)
+        account_lease(shard, resource, aside->pool, bytes);
+    return !is_memory && resource->holds_another ? resource->held : NULL;
+}
+
+bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent)
+{
+    struct shard *shard = shard_lock(key.handle);
+    struct resource *resource = shard_find(shard, key.space, key.handle);
+    bool found = resource && !resource->dead;
+    *extent = 0;
+    /* The first is in the program's hands, so what it holds lives on between the locks. */
+    while (found && (resource = set_aside(shard, resource, aside, extent))) {
+        shard_unlock(shard);
+        shard = shard_lock(resource->handle);
+    }
+    shard_unlock(shard);
+    return found;
+}
+
+_Atomic uint32_t ledger_era;
+
+static uint64_t count_survivors(struct shard *shard, unsigned space, uint32_t era, uint32_t mark)
+{
+    uint64_t bytes = 0;
+    for (const struct resource *resource = shard_last(shard, space);
+         resource && resource->handle && resource->era >= era; resource = resource->hh.prev)
+        if (!resource->dead && !resource->aside)
+            bytes += account_survivor(resource, mark);
+    return bytes;
+}
+
+uint64_t ledger_mark_survivors(uint32_t era, uint32_t mark)
+{
+    uint64_t bytes = 0;
+    for (struct shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
+        pthread_mutex_lock(&shard->lock);
+        for (unsigned space = 0; space < LEDGER_SPACES; space++)
+            bytes += count_survivors(shard, space, era, mark);
+        shard_unlock(shard);
+    }
+    return bytes;
+}

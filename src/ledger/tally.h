@@ -1,0 +1,12 @@
+/*
+ * One resource's shares of counters in the record, to be taken back when it ends. Private to
+ * src/ledger; the caller holds the lock of the resource's shard.
+ */
+#pragma once
+
+#include "ledger/shard.h"
+
+/* Adds to the counter, which lies in the record at header. Does nothing if memory is short. */
+void tally_add(struct shard *shard, struct resource *resource, struct record_header *header,
+               _Atomic uint64_t *counter, uint64_t amount);
+void tally_take_back(struct shard *shard, struct resource *resource, struct record_header *header);

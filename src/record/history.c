@@ -1,0 +1,56 @@
+#include "record/history.h"
+
+#include <string.h>
+
+/* An epoch is 2 to this power long. */
+static unsigned scale_at(uint64_t now)
+{
+    return now < HISTORY_EPOCHS ? 0 : 64 - __builtin_clzll(now / HISTORY_EPOCHS);
+}
+
+unsigned history_epoch(uint64_t now)
+{
+    return (unsigned)(now >> scale_at(now));
+}
+
+static void fill(uint64_t *levels, unsigned from, uint64_t level)
+{
+    for (unsigned i = from; i < HISTORY_EPOCHS; i++)
+        levels[i] = level;
+}
+
+/* Rewrites levels, which are history's or a copy of them, for a later time. */
+static void carry(uint64_t *levels, const struct history *history, uint64_t now, uint64_t level)
+{
+    uint64_t until = history->until, then = until - 1;
+    if (until && history->lowest != UINT64_MAX)
+        levels[history_epoch(then)] = history->lowest;
+    fill(levels, until ? history_epoch(then) + 1 : 0, level);
+    for (unsigned scale = scale_at(then); scale < scale_at(now); scale++) {
+        for (size_t i = 0; i < HISTORY_EPOCHS / 2; i++)
+            levels[i] = levels[2 * i] < levels[2 * i + 1] ? levels[2 * i] : levels[2 * i + 1];
+        fill(levels, HISTORY_EPOCHS / 2, level);
+    }
+}
+
+void history_advance(struct history *history, uint64_t now, uint64_t level)
+{
+    if (atomic_exchange_explicit(&history->advancing, true, memory_order_acquire))
+        return;
+    if (now >= history->until) {
+        carry(history->levels, history, now, level);
+        atomic_store_explicit(&history->lowest, UINT64_MAX, memory_order_relaxed);
+        atomic_store_explicit(&history->until, (uint64_t)(history_epoch(now) + 1) << scale_at(now),
+                              memory_order_relaxed);
+    }
+    atomic_store_explicit(&history->advancing, false, memory_order_release);
+}
+
+void history_add_to(uint64_t sums[HISTORY_EPOCHS], const struct history *history, uint64_t now,
+                    uint64_t level)
+{
+    uint64_t levels[HISTORY_EPOCHS];
+    carry(memcpy(levels, history->levels, sizeof levels), history, now, level);
+    for (unsigned i = 0; i <= history_epoch(now); i++)
+        sums[i] += levels[i];
+}

@@ -1,0 +1,5 @@
+/* The scopes of gpuleak.h. */
+#pragma once
+
+/* In a forked child. */
+void scope_forget(void);

@@ -1,0 +1,95 @@
+"""Usage: pool_client.py FRAMEWORK CASE [LIBRARY]"""
+
+import ctypes
+import sys
+
+from pool_cases import run
+
+
+def opencl_queue():
+    import pyopencl as cl
+    import pyopencl.tools
+
+    return cl, cl.CommandQueue(cl.create_some_context(False))
+
+
+def plain_pyopencl():
+    cl, queue = opencl_queue()
+    return lambda size: cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size)
+
+
+def pyopencl():
+    cl, queue = opencl_queue()
+    return cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+
+
+def pyopencl_svm():
+    cl, queue = opencl_queue()
+    return cl.tools.SVMPool(cl.tools.SVMAllocator(queue.context))
+
+
+def cupy():
+    """CuPy's own pool, with the few calls of the CUDA runtime that it makes replaced."""
+    from cupy_backends.cuda.api import runtime
+
+    library = ctypes.CDLL(sys.argv[3])
+    for name in ("getDevice", "getDeviceCount", "setDevice", "malloc", "free"):
+        capsule = ctypes.py_object(runtime.__pyx_capi__[name])
+        ctypes.pythonapi.PyCapsule_SetPointer(capsule, getattr(library, f"runtime_{name}"))
+    import cupy
+
+    return lambda size: cupy.empty(size, "b")
+
+
+def pycuda():
+    import pycuda.autoprimaryctx
+    import pycuda.tools
+
+    return pycuda.tools.DeviceMemoryPool().allocate
+
+
+def numba():
+    from numba import cuda
+
+    return lambda size: cuda.device_array(size, "b")
+
+
+def drjit():
+    import drjit as dr
+    from drjit.cuda import Float
+
+    def make(size):
+        array = dr.arange(Float, size // 4)
+        dr.eval(array)
+        return array
+
+    return make
+
+
+def opencv():
+    import cv2
+    import numpy
+
+    def make(size):
+        image = cv2.UMat(numpy.zeros((size // 256, 256), numpy.uint8))
+        cv2.Canny(cv2.GaussianBlur(image, (5, 5), 1), 10, 100).get()
+        return image
+
+    return make
+
+
+def own_class():
+    from driver import allocate, cuda, use_gpu
+
+    class Block:
+        def __init__(self, size):
+            self.pointer = allocate(size)
+
+        def __del__(self):
+            cuda.cuMemFree_v2(self.pointer)
+
+    use_gpu()
+    return Block
+
+
+run(sys.argv[2], globals()[sys.argv[1]]())

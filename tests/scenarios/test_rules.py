@@ -1,0 +1,59 @@
+"""rules.json, through libraries that have the names which it looks for."""
+
+import json
+
+import pytest
+from harness import PYTHON, ROOT, SHARED, WITH_CUDA, bare, build
+
+XLA = "xla_cuda_plugin.so", "_ZN3tsl12BFCAllocator6ExtendEm"
+TAICHI = "taichi_python.so", "_ZN6taichi4lang19LlvmRuntimeExecutor18preallocate_memoryEm"
+PINNED = "libtorch_cuda.so", "_ZN2at24CachingHostAllocatorImpl20allocate_host_memoryEm"
+CUBLAS = "libcublas.so.13", "workspace"
+
+
+def call(library, function, times=1, size=4096, then=""):
+    path = build("library_state.cpp", *SHARED, *WITH_CUDA, compiler="g++", name=library)
+    script = f"""from ctypes import *
+for _ in range({times}): CDLL('{path}').{function}(c_size_t({size}))
+{then}"""
+    return bare(PYTHON, "-c", script)
+
+
+def test_one_time_state_is_hidden_and_counted():
+    result = call(*CUBLAS)
+    assert (result.status, result.leaked, result.report["summary"]["suppressed_bytes"]) == (
+        0,
+        0,
+        4096,
+    )
+    assert "4.0 KiB suppressed" in result.stderr
+
+
+@pytest.mark.parametrize(("times", "size"), [(5, 4096), (1, 1 << 30)])
+def test_past_its_bounds_it_fails(times, size):
+    result = call(*CUBLAS, times, size)
+    assert (result.status, result.leaked) == (23, times * size)
+
+
+def test_other_libraries_are_not_excused():
+    assert call("libcustom.so", "workspace").leaked == 4096
+
+
+@pytest.mark.parametrize(("pool", "advice"), [(XLA, "--pools off"), (TAICHI, "--fail-on")])
+def test_an_opaque_pool_is_unchecked(pool, advice):
+    result = call(*pool, then="print(CDLL(None).gpuleak_scope_end(1, None))")
+    assert (result.status, result.leaked, result.stdout) == (23, 0, "-1\n")
+    assert advice in result.only("unchecked")["message"]
+
+
+def test_a_cache_is_a_leak_only_if_it_grows():
+    assert call(*PINNED, 3).report["summary"]["cached_bytes"] == 3 * 4096
+    assert "pinned" in call(*PINNED, 100).only("leak")["first_requester"]
+
+
+def test_each_rule_has_its_reason_and_bounds():
+    rules = json.loads((ROOT / "src/analysis/rules.json").read_text())
+    assert len(rules) <= 64
+    for rule in rules:
+        assert rule["reason"].endswith(".")
+        assert (rule["effect"] == "one-time") == ({"count", "bytes"} <= set(rule))
