@@ -11,7 +11,7 @@ relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 
 shared_sources = \
 	src/base/arena.c src/base/arena.h src/base/hash.h src/base/path.c src/base/path.h \
-	src/base/embed.h src/base/status.h src/base/switches.c src/base/switches.h \
+	src/base/embed.h src/base/hints.h src/base/status.h src/base/switches.c src/base/switches.h \
 	src/record/control.c src/record/control.h src/record/format.h src/record/history.c \
 	src/record/history.h
 
@@ -20,7 +20,8 @@ preloadexecdir = $(libdir)
 preloadexec_PROGRAMS = lib/libgpuleak.so
 lib_libgpuleak_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/hooks $(UNWIND_CFLAGS) \
 	-DLIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"'
-lib_libgpuleak_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+preload_cflags = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+lib_libgpuleak_so_CFLAGS = $(preload_cflags) $(LTO)
 lib_libgpuleak_so_LDFLAGS = -shared -Wl,-soname,libgpuleak.so -Wl,-Bsymbolic -Wl,-z,now \
 	-Wl,-z,nodelete -Wl,--as-needed
 lib_libgpuleak_so_LDADD = -ldl
@@ -29,19 +30,21 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	src/base/loader.h src/base/memo.c src/base/memo.h src/base/slowpath.c \
 	src/base/slowpath.h src/record/writer.c src/record/writer.h src/ledger/account.c \
 	src/ledger/account.h src/ledger/aside.c src/ledger/clock.c src/ledger/clock.h \
-	src/ledger/lane.c src/ledger/lane.h src/ledger/ledger.c src/ledger/ledger.h \
-	src/ledger/shard.c src/ledger/shard.h src/ledger/tally.c src/ledger/tally.h \
-	src/ledger/teardown.c src/ledger/teardown.h src/stack/cpython.c src/stack/cpython.h \
-	src/stack/module.c src/stack/module.h src/stack/native.c src/stack/native.h \
-	src/stack/pyline.c src/stack/pyline.h src/stack/python.c src/stack/python.h \
-	src/stack/stack.c src/stack/stack.h src/stack/unwinder.c src/stack/unwinder.h \
-	src/recorder/doubt.c src/recorder/doubt.h src/recorder/entries.c src/recorder/entries.h \
-	src/recorder/events.c src/recorder/events.h src/recorder/launch.c src/recorder/launch.h \
-	src/recorder/misuse.c src/recorder/misuse.h src/recorder/oom.c src/recorder/oom.h \
-	src/recorder/origin.c src/recorder/origin.h src/recorder/pool.c src/recorder/pool.h \
-	src/recorder/public.h src/recorder/recorder.c src/recorder/recorder.h \
-	src/recorder/scope.c src/recorder/scope.h src/recorder/session.c src/recorder/session.h \
-	hooks/extent.c hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
+	src/ledger/graves.c src/ledger/graves.h src/ledger/lane.c src/ledger/lane.h \
+	src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c src/ledger/shard.h \
+	src/ledger/tally.c src/ledger/tally.h src/ledger/teardown.c src/ledger/teardown.h \
+	src/stack/cpython.c src/stack/cpython.h src/stack/module.c src/stack/module.h \
+	src/stack/native.c src/stack/native.h src/stack/pyline.c src/stack/pyline.h \
+	src/stack/pypath.c src/stack/pypath.h src/stack/python.c src/stack/python.h \
+	src/stack/rules.c src/stack/rules.h src/stack/stack.c src/stack/stack.h \
+	src/stack/unwinder.c src/stack/unwinder.h src/recorder/doubt.c src/recorder/doubt.h \
+	src/recorder/entries.c src/recorder/entries.h src/recorder/events.c \
+	src/recorder/events.h src/recorder/launch.c src/recorder/launch.h src/recorder/misuse.c \
+	src/recorder/misuse.h src/recorder/oom.c src/recorder/oom.h src/recorder/origin.c \
+	src/recorder/origin.h src/recorder/pool.c src/recorder/pool.h src/recorder/public.h \
+	src/recorder/recorder.c src/recorder/recorder.h src/recorder/scope.c \
+	src/recorder/scope.h src/recorder/session.c src/recorder/session.h hooks/extent.c \
+	hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
 	hooks/route/dlsym_entry.S hooks/route/endings.c hooks/route/generate.h \
 	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
 	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
@@ -87,7 +90,8 @@ bin_gpuleak_SOURCES = $(reporter_sources) \
 	src/cli/watch.c
 
 # The assembler reads these files, which the compiler's dependency lists do not show.
-$(filter %-exit.o,$(lib_libgpuleak_so_OBJECTS)): hooks/python/shutdown.py
+$(filter %-exit.o,$(lib_libgpuleak_so_OBJECTS) $(lib_libgpuleak_faulty_so_OBJECTS)): \
+	hooks/python/shutdown.py
 $(filter %-rules.o,$(bin_gpuleak_OBJECTS)): src/analysis/rules.json
 
 include_HEADERS = include/gpuleak.h
@@ -96,6 +100,10 @@ dist_doc_DATA = README.md LICENSE CHANGELOG.md
 # By pattern, because the build tree has a tests/ folder too.
 EXTRA_DIST = pyproject.toml docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
 	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
+
+bench:
+	$(srcdir)/scripts/bench $(ROWS)
+.PHONY: bench
 
 dist-hook:
 	rm -rf '$(distdir)'/examples/__pycache__ '$(distdir)'/tests/driver/entry_points.c
@@ -111,7 +119,7 @@ tests_unit_unit_SOURCES = \
 	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
 	src/base/text.c src/base/values.c src/ledger/account.c src/ledger/ledger.c \
 	src/ledger/shard.c src/ledger/teardown.c src/ledger/aside.c src/ledger/clock.c \
-	src/ledger/lane.c src/ledger/tally.c src/analysis/growth.c src/record/history.c \
+	src/ledger/graves.c src/ledger/lane.c src/ledger/tally.c src/analysis/growth.c \ src/record/history.c \
 	src/record/reader.c src/record/writer.c \
 	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
 	tests/unit/suites.h tests/unit/text.c tests/unit/values.c
@@ -137,14 +145,14 @@ tests/driver/libcuda.so: tests/driver/libcuda.so.1
 	$(AM_V_GEN)ln -sf libcuda.so.1 $@
 endif
 
-# The library again, with allocations that fail on request.
+# The library again, with allocations that fail on request. --wrap does not survive $(LTO).
 check_PROGRAMS += lib/libgpuleak-faulty.so
-lib_libgpuleak_faulty_so_SOURCES = tests/programs/faults.c
-lib_libgpuleak_faulty_so_CFLAGS = $(lib_libgpuleak_so_CFLAGS)
+lib_libgpuleak_faulty_so_SOURCES = tests/programs/faults.c $(lib_libgpuleak_so_SOURCES)
+lib_libgpuleak_faulty_so_CPPFLAGS = $(lib_libgpuleak_so_CPPFLAGS)
+lib_libgpuleak_faulty_so_CFLAGS = $(preload_cflags)
 lib_libgpuleak_faulty_so_LDFLAGS = $(lib_libgpuleak_so_LDFLAGS) \
 	-Wl,--wrap=arena_alloc,--wrap=arena_pages,--wrap=arena_strdup \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
-lib_libgpuleak_faulty_so_LDADD = $(lib_libgpuleak_so_OBJECTS) $(lib_libgpuleak_so_LDADD)
-lib_libgpuleak_faulty_so_DEPENDENCIES = $(lib_libgpuleak_so_OBJECTS)
+lib_libgpuleak_faulty_so_LDADD = $(lib_libgpuleak_so_LDADD)
 
 CLEANFILES = tests/driver/entry_points.c tests/driver/libcuda.so

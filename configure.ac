@@ -13,6 +13,14 @@ AS_CASE([$host], [x86_64-*-linux-gnu | aarch64-*-linux-gnu], [],
 AC_PROG_CC
 AM_PROG_AS
 
+# A call's path through the recorder crosses a dozen files, and is a quarter quicker when inlined.
+AC_MSG_CHECKING([whether $CC can optimise at link time])
+plain_cflags=$CFLAGS
+CFLAGS="$CFLAGS -flto=auto -Werror"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([LTO], [-flto=auto])])
+CFLAGS=$plain_cflags
+AC_MSG_RESULT([${LTO:-no}])
+
 # The recorder loads libunwind by itself, so only its headers are used here.
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic])
 PKG_CHECK_MODULES([REPORTER], [libdw >= 0.171 jansson >= 2.11])

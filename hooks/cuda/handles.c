@@ -41,8 +41,7 @@ CUresult cuda_created(struct creation creation, CUresult result, uint64_t handle
 void cuda_release_begin(struct release *release, const struct call *call,
                         const struct cuda_type *type, uint64_t handle)
 {
-    *release =
-        (struct release){.call = call->hook->call, .type = &type->resource, .handle = handle};
+    release_describe(release, call->hook->call, &type->resource, handle);
     if (handle && is_numbered_per_context(release->type)) {
         release->handle = hash_pair(cuda_current_place(call).owner, handle);
         release->blameless = true; /* its context may be gone, and the number with it */

@@ -49,8 +49,7 @@ cl_int opencl_enqueued(const struct call *call, cl_command_queue queue, const cl
 void opencl_release_begin(struct release *release, const struct call *call,
                           const struct opencl_type *type, const void *handle)
 {
-    *release = (struct release){
-        .call = call->hook->call, .type = &type->resource, .handle = (uintptr_t)handle};
+    release_describe(release, call->hook->call, &type->resource, (uintptr_t)handle);
     event_release_begin(release);
 }
 

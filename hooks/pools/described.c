@@ -122,10 +122,9 @@ void gpuleak_pool_free(gpuleak_pool *pool, uintptr_t address)
     if (!entry)
         return;
     const gpuleak_pool *source = has_block(pool, address) ? NULL : pool_with_block(address, pool);
-    struct release release = {.call = __func__,
-                              .type = &block,
-                              .handle = handle_of(source ? source : pool, address),
-                              .wrong_pool = source ? entry : 0};
+    struct release release;
+    release_describe(&release, __func__, &block, handle_of(source ? source : pool, address));
+    release.wrong_pool = source ? entry : 0;
     event_release_begin(&release);
     /* Like free(NULL), a free of the address 0 may be only a tidy clean-up. */
     bool excused = !address || pool->pid != record->pid;

@@ -64,7 +64,9 @@ uint64_t pool_driver_block_around(uint64_t address)
 
 void pool_block_returned(const char *call, const struct resource_type *type, uint64_t handle)
 {
-    struct release release = {.call = call, .type = type, .handle = handle, .blameless = true};
+    struct release release;
+    release_describe(&release, call, type, handle);
+    release.blameless = true;
     event_release_begin(&release);
     event_release_end(&release, OUTCOME_DONE);
 }

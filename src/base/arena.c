@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/hints.h"
+#include <errno.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -43,15 +45,17 @@ void arena_report_failures(_Atomic uint32_t *flags, uint32_t flag)
 
 void *arena_pages(size_t size)
 {
+    int error = errno;
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages != MAP_FAILED)
         return pages;
+    errno = error;
     failed = true;
     report_failure();
     return NULL;
 }
 
-void *arena_alloc(size_t size)
+RARE void *arena_alloc(size_t size)
 {
     if (size >= LARGE_BLOCK)
         return arena_pages(size);

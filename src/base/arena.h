@@ -1,4 +1,4 @@
-/* Memory for the recorder that stays clear of the program's heap. */
+/* Memory for the recorder that stays clear of the program's heap. All keep errno. */
 #pragma once
 
 #include <stddef.h>

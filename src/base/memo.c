@@ -6,7 +6,7 @@ enum { FIRST_CAPACITY = 64 };
 
 static void store(struct memo_table *table, uint64_t first, uint64_t second, uintptr_t value)
 {
-    for (size_t i = hash_pair(first, second);; i++) {
+    for (size_t i = memo_hash(first, second);; i++) {
         struct memo_slot *slot = &table->slots[i & table->mask];
         if (!slot->value) {
             slot->first = first;

@@ -25,13 +25,21 @@ struct memo {
     struct memo_table *_Atomic table;
 };
 
+/* One multiplication, as this is on every hot path. */
+static inline size_t memo_hash(uint64_t first, uint64_t second)
+{
+    __uint128_t product = (__uint128_t)(first ^ UINT64_C(0x9e3779b97f4a7c15)) *
+                          (second ^ UINT64_C(0xd1b54a32d192ed03));
+    return (uint64_t)product >> 8 ^ (uint64_t)(product >> 64);
+}
+
 /* The stored value, or 0. */
 static inline uintptr_t memo_get(struct memo *memo, uint64_t first, uint64_t second)
 {
     struct memo_table *table = atomic_load_explicit(&memo->table, memory_order_acquire);
     if (!table)
         return 0;
-    for (size_t i = hash_pair(first, second);; i++) {
+    for (size_t i = memo_hash(first, second);; i++) {
         struct memo_slot *slot = &table->slots[i & table->mask];
         uintptr_t value = atomic_load_explicit(&slot->value, memory_order_acquire);
         if (!value || (slot->first == first && slot->second == second))

@@ -1,5 +1,6 @@
 #include "ledger/account.h"
 
+#include "base/hints.h"
 #include "ledger/clock.h"
 #include "ledger/tally.h"
 
@@ -77,58 +78,66 @@ static void rise(_Atomic uint64_t *level, _Atomic uint64_t *peak, uint64_t bytes
         continue;
 }
 
-static uint64_t level_of(const struct record_site *site)
+static uint64_t level_of(const struct record_site_and_usage *both)
 {
-    if (site->is_memory)
-        return site->live_bytes;
-    uint64_t gone = site->freed + site->torn; /* read first, so that it cannot be the larger */
-    return site->created - gone;
+    return both->site.is_memory ? record_live_bytes(both) : record_live_count(both);
 }
 
 void account_created(const struct resource *resource)
 {
-    struct record_site *site = account_site(resource->site);
-    struct record_usage *usage = usage_of(resource);
-    uint64_t bytes = counted_bytes(resource), before = level_of(site);
+    struct record_site_and_usage *both = entry_at(resource->site);
+    struct record_site *site = &both->site;
+    struct record_usage *usage = &both->usage;
+    struct lane *lane = lane_own();
+    uint64_t bytes = counted_bytes(resource), before = level_of(both);
     history_touch(&usage->history, clock_now(), before);
     bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
-    clock_tick(rose ? CLOCK_RISE : CLOCK_WORK);
-    site->created++;
+    clock_tick(lane, rose ? CLOCK_RISE : CLOCK_WORK);
+    lane_add(usage->lane, &site->created, 1);
     if (bytes != site->first_size && !site->sizes_differ)
         site->sizes_differ = true;
     if (!bytes)
         return;
-    site->live_bytes += bytes;
+    lane_add(usage->lane, &site->live_bytes, bytes);
     if (!usage->is_block)
-        rise(&totals->held_bytes, &totals->peak_bytes, bytes);
+        lane_hold(lane, bytes, &totals->peak_bytes);
     if (usage->pool) {
         struct record_pool *pool = entry_at(usage->pool);
         rise(&pool->used_bytes, &pool->peak_used_bytes, bytes);
     }
 }
 
-/* Call before the resource is counted as freed or torn. */
-static void account_gone(struct shard *shard, struct resource *resource)
+static void count_gone(struct record_site_and_usage *both, uint64_t freed, uint64_t bytes)
 {
-    struct record_site *site = account_site(resource->site);
-    struct record_usage *usage = usage_of(resource);
+    unsigned lane = both->usage.lane;
+    if (lane == LANE_SHARED || lane == lane_own()->number) {
+        lane_add(lane, &both->site.freed, freed);
+        lane_add(lane, &both->site.live_bytes, -bytes);
+    } else {
+        both->usage.foreign.count += freed;
+        both->usage.foreign.bytes += bytes;
+    }
+}
+
+static void account_gone(struct shard *shard, struct resource *resource, bool freed)
+{
+    struct record_site_and_usage *both = entry_at(resource->site);
+    struct record_usage *usage = &both->usage;
     uint64_t bytes = counted_bytes(resource);
-    history_touch(&usage->history, clock_now(), level_of(site));
+    history_touch(&usage->history, clock_now(), level_of(both));
     if (resource->aside)
         add_to(&usage->aside[resource->aside], resource, -1);
     if (resource->tally)
         tally_take_back(shard, resource, totals);
-    if (!bytes)
-        return;
-    site->live_bytes -= bytes;
+    count_gone(both, freed, bytes);
     if (!usage->is_block)
-        totals->held_bytes -= bytes;
+        lane_add(lane_own()->number, &lane_own()->held, -bytes);
     if (usage->pool)
         ((struct record_pool *)entry_at(usage->pool))->used_bytes -= bytes;
 }
 
 /* An interpreter runs one collection at a time. */
-static void account_collected(const struct resource *resource)
+static RARE void account_collected(const struct resource *resource)
 {
     struct record_usage *usage = usage_of(resource);
     add_to(&usage->collected, resource, 1);
@@ -143,18 +152,15 @@ void account_freed(struct shard *shard, struct resource *resource)
 {
     if (ledger_collection && counted_bytes(resource) && resource->aside != RECORD_RESERVE)
         account_collected(resource);
-    account_gone(shard, resource);
-    account_site(resource->site)->freed++;
+    account_gone(shard, resource, true);
 }
 
 void account_torn_down(struct shard *shard, struct resource *resource)
 {
     struct record_site *site = account_site(resource->site);
-    account_gone(shard, resource);
-    if (resource->aside) {
-        site->freed++;
+    account_gone(shard, resource, resource->aside);
+    if (resource->aside)
         return;
-    }
     site->torn++;
     site->torn_bytes += counted_bytes(resource);
 }
@@ -165,7 +171,7 @@ void account_freed_late(const struct resource *orphan)
     if (orphan->aside)
         return;
     site->torn--;
-    site->freed++;
+    count_gone(entry_at(orphan->site), 1, 0);
     site->torn_bytes -= counted_bytes(orphan);
 }
 

@@ -50,8 +50,8 @@ uint64_t ledger_mark_survivors(uint32_t era, uint32_t mark)
 {
     uint64_t bytes = 0;
     for (struct shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
-        pthread_mutex_lock(&shard->lock);
-        for (unsigned space = 0; space < LEDGER_SPACES; space++)
+        shard_take(shard);
+        for (unsigned space = 0; space < LEDGER_SPACES && shard->spaces >> space; space++)
             bytes += count_survivors(shard, space, era, mark);
         shard_unlock(shard);
     }

@@ -1,11 +1,7 @@
 #include "ledger/clock.h"
 
+#include "base/hints.h"
 #include <time.h>
-
-#include "ledger/lane.h"
-
-/* Ticks are passed on in batches of this share of the run, so that threads seldom meet. */
-enum { BATCHES = 1024 };
 
 struct record_timeline *clock_timeline;
 static uint64_t started;
@@ -24,14 +20,8 @@ void clock_start(struct record_timeline *timeline)
     history_advance(&timeline->nanoseconds, 0, 0);
 }
 
-void clock_tick(enum clock_weight weight)
+RARE void clock_advance(uint64_t ticks)
 {
-    struct lane *lane = lane_own();
-    uint64_t ticks = atomic_load_explicit(&lane->ticks, memory_order_relaxed) + weight;
-    bool due = ticks > clock_now() / BATCHES;
-    atomic_store_explicit(&lane->ticks, due ? 0 : ticks, memory_order_relaxed);
-    if (!due)
-        return;
     uint64_t now = atomic_fetch_add(&clock_timeline->clock, ticks) + ticks;
     if (now >= clock_timeline->nanoseconds.until)
         history_advance(&clock_timeline->nanoseconds, now, nanoseconds() - started);

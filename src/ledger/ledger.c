@@ -1,15 +1,17 @@
 #include "ledger/ledger.h"
 
+#include "base/hints.h"
 #include "ledger/account.h"
 #include "ledger/clock.h"
-#include "ledger/lane.h"
+
+#include "ledger/graves.h"
 #include "ledger/teardown.h"
 
 void ledger_start(struct record_header *header, ledger_link_fn *link)
 {
     account_start(header, link);
     shard_reset_all();
-    lane_reset_all();
+
     clock_start((void *)((char *)header + header->timeline));
 }
 
@@ -24,7 +26,7 @@ static bool is_in(const struct resource *resource, unsigned families)
     return families >> resource->family & 1;
 }
 
-/* A hold that has ended, to be passed to let_go once no lock is held. */
+/* A hold that has ended, if any. Pass it to let_go once no lock is held, even if there is none. */
 struct loose_hold {
     struct resource *on;
     record_ref by;
@@ -39,13 +41,13 @@ static struct loose_hold settle(struct shard *shard, struct resource *resource)
         return hold;
     hold.on = resource->holds_another ? resource->held : NULL;
     account_freed(shard, resource);
-    shard_bury(shard, resource);
+    graves_bury(shard, resource);
     return hold;
 }
 
 static void let_go(struct loose_hold hold)
 {
-    while (hold.on) {
+    for (graves_make_room(); hold.on; graves_make_room()) {
         struct shard *shard = shard_lock(hold.on->handle);
         hold.on->holders--;
         account_holder(hold.on, hold.by, -1);
@@ -76,7 +78,7 @@ static struct resource *take_hold(struct ledger_hold hold, record_ref by)
     return resource;
 }
 
-static void add_reference(struct shard *shard, struct resource *resource, record_ref stack)
+static RARE void add_reference(struct shard *shard, struct resource *resource, record_ref stack)
 {
     resource->references++;
     account_reference(shard, resource, RECORD_RETAIN, stack);
@@ -85,7 +87,7 @@ static void add_reference(struct shard *shard, struct resource *resource, record
 
 /* The driver has handed out this resource's handle again, so it is gone, by a call that another
  * thread has yet to finish or by one that has no hook. */
-static struct loose_hold displace(struct shard *shard, struct resource *resource)
+static RARE struct loose_hold displace(struct shard *shard, struct resource *resource)
 {
     if (teardown_take(shard, resource))
         return (struct loose_hold){0};
@@ -107,18 +109,18 @@ static void enter(struct shard *shard, struct resource *dead,
         shard_unlist(shard, dead);
         dead = NULL;
     }
-    *resource = (struct resource){.hh = resource->hh,
-                                  .era = era,
-                                  .grave = resource->grave,
-                                  .listed = dead != NULL,
-                                  .handle = creation->key.handle,
-                                  .space = (uint8_t)creation->key.space,
-                                  .family = (uint8_t)creation->family,
-                                  .bytes = creation->bytes,
-                                  .site = creation->site,
-                                  .owner = creation->owner,
-                                  .references = 1,
-                                  .holds_another = held != NULL};
+    resource->handle = creation->key.handle;
+    resource->bytes = creation->bytes;
+    resource->space = creation->key.space;
+    resource->family = creation->family;
+    resource->owner = creation->owner;
+    resource->site = creation->site;
+    resource->last_release = 0;
+    resource->references = 1;
+    resource->era = era;
+    resource->aside = RECORD_NOT_ASIDE;
+    resource->holds_another = held != NULL;
+    resource->doomed = resource->dead = false;
     if (held)
         resource->held = held;
     if (!dead)
@@ -184,6 +186,7 @@ void ledger_release_begin(struct ledger_release *release)
         release->facts = facts_of(resource);
     } else {
         release->standing = LEDGER_UNKNOWN;
+        release->facts = (struct ledger_facts){0};
     }
     shard_unlock(shard);
 }
@@ -218,7 +221,7 @@ bool ledger_find_around(struct ledger_key key, struct ledger_facts *facts, uint6
 {
     bool found = false;
     for (struct shard *shard = shards; shard < shards + SHARD_COUNT && !found; shard++) {
-        pthread_mutex_lock(&shard->lock);
+        shard_take(shard);
         for (const struct resource *resource = shard_first(shard, key.space); resource && !found;
              resource = resource->hh.next) {
             ++*visited;

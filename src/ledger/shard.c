@@ -1,13 +1,33 @@
 #include "ledger/shard.h"
 
+#include "base/hints.h"
+#include <errno.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
 enum { SLAB_LENGTH = 36 };
 
 struct shard shards[SHARD_COUNT];
 
 void shard_reset_all(void)
 {
-    for (size_t i = 0; i < SHARD_COUNT; i++)
-        shards[i] = (struct shard){.lock = PTHREAD_MUTEX_INITIALIZER};
+    static bool is_used;
+    if (is_used)
+        memset(shards, 0, sizeof shards);
+    is_used = true;
+}
+
+/* Sleeping lets a holder of lower priority run. The C library's sleep would be a cancellation
+ * point. */
+RARE void shard_await(struct shard *shard)
+{
+    enum { SPINS = 2000 };
+    int error = errno;
+    for (unsigned tries = 0; shard->locked || atomic_exchange(&shard->locked, true); tries++)
+        if (tries >= SPINS)
+            syscall(SYS_nanosleep, &(struct timespec){0, 20000}, NULL);
+    errno = error;
 }
 
 void shard_recycle(struct shard *shard, struct resource *resource)
@@ -31,23 +51,34 @@ struct resource *shard_new(struct shard *shard)
     return resource;
 }
 
+/* The top bits of this product spread evenly spaced addresses with hardly a collision, and uthash
+ * goes by the bottom ones. */
+static unsigned bucket_hash(uint64_t handle)
+{
+    return (unsigned)__builtin_bswap64(handle * UINT64_C(0x9e3779b97f4a7c15));
+}
+
 struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle)
 {
     struct resource *found = NULL;
     if (handle)
-        HASH_FIND_BYHASHVALUE(hh, shard->tables[space], &handle, sizeof handle,
-                              (unsigned)hash_mix(handle), found);
+        HASH_FIND_BYHASHVALUE(hh, shard->tables[space], &handle, sizeof handle, bucket_hash(handle),
+                              found);
     return found;
 }
 
+/* How long a chain may get. Short ones are quick, and long ones keep a large table small. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH (HASH_COUNT(*table) < 1024 ? 3U : 12U)
+
 static bool insert(struct resource **table, struct resource *resource)
 {
-    HASH_ADD_BYHASHVALUE(hh, *table, handle, sizeof resource->handle,
-                         (unsigned)hash_mix(resource->handle), resource);
+    HASH_ADD_BYHASHVALUE(hh, *table, handle, sizeof resource->handle, bucket_hash(resource->handle),
+                         resource);
     return resource->hh.tbl != NULL;
 }
 
-void shard_list(struct shard *shard, struct resource *resource)
+__attribute__((noinline)) void shard_list(struct shard *shard, struct resource *resource)
 {
     struct resource **table = &shard->tables[resource->space];
     if (!*table) {
@@ -55,37 +86,16 @@ void shard_list(struct shard *shard, struct resource *resource)
         struct resource *anchor = arena_alloc(sizeof *anchor);
         if (!anchor || !insert(table, anchor))
             return;
+        shard->spaces |= UINT64_C(1) << resource->space;
     }
     resource->listed = insert(table, resource);
 }
 
-void shard_unlist(struct shard *shard, struct resource *resource)
+__attribute__((noinline)) void shard_unlist(struct shard *shard, struct resource *resource)
 {
     if (resource->listed)
         HASH_DELETE(hh, shard->tables[resource->space], resource);
     resource->listed = false;
-}
-
-void shard_bury(struct shard *shard, struct resource *resource)
-{
-    if (!shard->graves)
-        shard->graves = arena_alloc(SHARD_GRAVES * sizeof *shard->graves);
-    if (!resource->listed || !shard->graves) {
-        shard_unlist(shard, resource);
-        shard_recycle(shard, resource);
-        return;
-    }
-    resource->dead = true;
-    if (shard->graves[resource->grave] == resource)
-        return;
-    uint16_t grave = shard->next_grave++ % SHARD_GRAVES;
-    struct resource *oldest = shard->graves[grave];
-    if (oldest && oldest->dead && oldest->grave == grave) {
-        shard_unlist(shard, oldest);
-        shard_recycle(shard, oldest);
-    }
-    shard->graves[grave] = resource;
-    resource->grave = grave;
 }
 
 struct resource *shard_first(struct shard *shard, unsigned space)

@@ -1,8 +1,6 @@
 /* The ledger's storage: uthash tables, sharded by handle. Private to src/ledger. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/arena.h"
 #include "base/hash.h"
 #include "ledger/ledger.h"
@@ -13,7 +11,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-enum { SHARD_GRAVES = 1024, TALLY_SIZES = 32 };
+enum { TALLY_SIZES = 32 };
 
 /*
  * The handle, bytes, site, family and held never change during a resource's life. All else belongs
@@ -33,45 +31,56 @@ struct resource {
     uint32_t references;    /* the program's */
     uint32_t holders;       /* other resources */
     uint32_t era;           /* of scopes, at its creation */
-    unsigned releases : 14; /* begun and not ended */
-    unsigned grave : 10;    /* its place among the shard's graves, if that still points here */
+    unsigned releases : 16; /* begun and not ended */
     unsigned aside : 3;
-    bool listed : 1, holds_another : 1;
+    bool has_grave : 1, listed : 1, holds_another : 1;
     bool doomed : 1;    /* its owner's teardown has begun */
     bool only_held : 1; /* counted in its site's `held` */
     bool dead : 1;      /* listed only so that a second free can be recognised */
 };
 
 /* Added to a space: where its resources wait for a late free after their owner's teardown. */
-enum { SHARD_ORPHANS = LEDGER_SPACES, SHARD_COUNT = 64 };
+enum { SHARD_ORPHANS = LEDGER_SPACES, SHARD_COUNT = 256 };
 
 struct shard {
-    alignas(64) pthread_mutex_t lock;
+    alignas(128) atomic_bool locked;
+
     struct resource *spare;
+
+    uint64_t spaces; /* those that have a table, as bits */
     struct resource *tables[2 * LEDGER_SPACES];
     struct tally *spare_tallies[TALLY_SIZES];
-    struct resource **graves; /* a ring of the latest dead */
-    unsigned next_grave;
 };
 
 extern struct shard shards[SHARD_COUNT];
 
 void shard_reset_all(void);
 
-/* Locks the shard that holds handle, as all that follows requires. */
+void shard_await(struct shard *shard);
+
+/* It is held for moments, and letting go of a mutex would cost as much again as taking it. */
+static inline void shard_take(struct shard *shard)
+{
+    if (atomic_exchange_explicit(&shard->locked, true, memory_order_acquire))
+        shard_await(shard);
+}
+
+/* Locks the shard that holds handle, as all that follows requires. Neighbours share a shard,
+ * because allocators give each thread addresses of its own. */
 static inline struct shard *shard_lock(uint64_t handle)
 {
-    struct shard *shard = &shards[hash_mix(handle) >> 32 & (SHARD_COUNT - 1)];
-    pthread_mutex_lock(&shard->lock);
+    struct shard *shard = &shards[hash_mix(handle >> 16) >> 32 & (SHARD_COUNT - 1)];
+    shard_take(shard);
     return shard;
 }
 
 static inline void shard_unlock(struct shard *shard)
 {
-    pthread_mutex_unlock(&shard->lock);
+    atomic_store_explicit(&shard->locked, false, memory_order_release);
 }
 
-/* An unlisted resource with unset fields, or NULL; and its way back. */
+/* An unlisted resource that is neither held, tallied nor being released, or NULL; and its way back.
+ */
 struct resource *shard_new(struct shard *shard);
 void shard_recycle(struct shard *shard, struct resource *resource);
 
@@ -80,9 +89,6 @@ struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle
 /* Lists the resource under its space and handle. It stays unlisted if memory is short. */
 void shard_list(struct shard *shard, struct resource *resource);
 void shard_unlist(struct shard *shard, struct resource *resource);
-
-/* Keeps a resource that has ended listed, until SHARD_GRAVES later ones have. */
-void shard_bury(struct shard *shard, struct resource *resource);
 
 /* The first resource of a space; hh.next leads to the others. */
 struct resource *shard_first(struct shard *shard, unsigned space);

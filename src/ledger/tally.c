@@ -1,5 +1,6 @@
 #include "ledger/tally.h"
 
+#include "base/hints.h"
 #include <string.h>
 
 /* Open addressing, since a context can be retained from any number of sites. */
@@ -75,8 +76,8 @@ static struct share *share_of(struct shard *shard, struct resource *resource, re
     return share;
 }
 
-void tally_add(struct shard *shard, struct resource *resource, struct record_header *header,
-               _Atomic uint64_t *counter, uint64_t amount)
+RARE void tally_add(struct shard *shard, struct resource *resource, struct record_header *header,
+                    _Atomic uint64_t *counter, uint64_t amount)
 {
     struct share *share = share_of(shard, resource, (record_ref)((char *)counter - (char *)header));
     if (!share)
@@ -85,7 +86,8 @@ void tally_add(struct shard *shard, struct resource *resource, struct record_hea
     *counter += amount;
 }
 
-void tally_take_back(struct shard *shard, struct resource *resource, struct record_header *header)
+RARE void tally_take_back(struct shard *shard, struct resource *resource,
+                          struct record_header *header)
 {
     for (size_t i = 0; i < capacity_of(resource->tally); i++) {
         const struct share *share = &resource->tally->shares[i];

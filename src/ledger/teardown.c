@@ -34,8 +34,8 @@ enum step { DOOM, SPARE, TAKE };
 static void visit_owned(uint64_t owner, enum step step)
 {
     for (struct shard *shard = shards; shard < shards + SHARD_COUNT; shard++) {
-        pthread_mutex_lock(&shard->lock);
-        for (unsigned space = 0; space < LEDGER_SPACES; space++) {
+        shard_take(shard);
+        for (unsigned space = 0; space < LEDGER_SPACES && shard->spaces >> space; space++) {
             struct resource *next;
             for (struct resource *resource = shard_first(shard, space); resource; resource = next) {
                 next = resource->hh.next;

@@ -54,7 +54,7 @@ struct record_header {
     _Atomic uint32_t execs; /* begun and not failed */
     record_ref timeline;
     uint32_t reserved[3];
-    alignas(64) _Atomic uint64_t held_bytes;
+    alignas(64) uint64_t unused;
     alignas(64) _Atomic uint64_t peak_bytes;
     alignas(64) struct control control;
 };
@@ -150,8 +150,10 @@ struct record_amount {
 struct record_usage {
     struct record_entry entry;
     record_ref pool;
-    uint32_t is_block;      /* its bytes lie within other resources, which are the pool's reserve */
-    struct history history; /* of live bytes, or of live handles; sampled at each creation */
+    uint16_t is_block; /* its bytes lie within other resources, which are the pool's reserve */
+    uint16_t lane;
+    struct record_amount foreign; /* frees by other threads, which the site's own counters lack */
+    struct history history;       /* of live bytes, or of live handles; sampled at each creation */
     struct record_amount aside[RECORD_ASIDE_COUNT];
     _Atomic uint32_t ever_aside; /* bits numbered by reason */
     uint32_t scope;              /* the last look at a scope that found any of these alive */
@@ -166,6 +168,19 @@ struct record_site_and_usage {
     struct record_site site;
     struct record_usage usage;
 };
+
+/* For the recorder. What has gone is read first, so that it cannot be the larger. */
+static inline uint64_t record_live_bytes(const struct record_site_and_usage *both)
+{
+    uint64_t gone = both->usage.foreign.bytes, live = both->site.live_bytes;
+    return live > gone ? live - gone : 0;
+}
+
+static inline uint64_t record_live_count(const struct record_site_and_usage *both)
+{
+    uint64_t gone = both->usage.foreign.count + both->site.freed + both->site.torn;
+    return both->site.created - gone;
+}
 
 /* All the pools of one name on one device. */
 struct record_pool {

@@ -1,5 +1,6 @@
 #include "record/history.h"
 
+#include "base/hints.h"
 #include <string.h>
 
 /* An epoch is 2 to this power long. */
@@ -33,7 +34,7 @@ static void carry(uint64_t *levels, const struct history *history, uint64_t now,
     }
 }
 
-void history_advance(struct history *history, uint64_t now, uint64_t level)
+RARE void history_advance(struct history *history, uint64_t now, uint64_t level)
 {
     if (atomic_exchange_explicit(&history->advancing, true, memory_order_acquire))
         return;

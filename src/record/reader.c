@@ -163,6 +163,16 @@ bool record_in_use(int descriptor)
     return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+static void add_foreign_frees(const struct record_copy *copy)
+{
+    for (struct record_site *site = NULL; (site = (void *)record_next(copy, RECORD_SITE, site));) {
+        const struct record_amount *foreign = &record_usage(copy, site)->foreign;
+        site->freed += foreign->count;
+        site->live_bytes =
+            site->live_bytes > foreign->bytes ? site->live_bytes - foreign->bytes : 0;
+    }
+}
+
 static const char *read_body(int descriptor, struct record_copy *copy)
 {
     ssize_t size = (ssize_t)(copy->size - sizeof *copy->header);
@@ -174,6 +184,8 @@ static const char *read_body(int descriptor, struct record_copy *copy)
         return strerror(ENOMEM);
     bool sound = is_sound(&checker, copy);
     free(checker.types);
+    if (sound)
+        add_foreign_frees(copy);
     return sound ? NULL : "the record is corrupt";
 }
 

@@ -5,7 +5,8 @@
 
 #include "record/format.h"
 
-/* A private copy in which every entry and reference has been checked. */
+/* A private copy in which every entry and reference has been checked. Sites' counters
+ * include their foreign frees. */
 struct record_copy {
     struct record_header *header; /* the start of the copy */
     size_t size;

@@ -1,6 +1,7 @@
 #include "recorder/entries.h"
 
 #include "base/arena.h"
+#include "base/hints.h"
 #include "base/memo.h"
 #include "base/slowpath.h"
 #include "record/writer.h"
@@ -44,23 +45,28 @@ static uint64_t pack(uint64_t high, uint64_t low)
     return high << 32 | (uint32_t)low;
 }
 
-static inline record_ref find_or_add(struct memo *memo, uint64_t first, uint64_t second,
-                                     record_ref (*add)(const void *), const void *wanted)
+static RARE record_ref add_once(struct memo *memo, uint64_t first, uint64_t second,
+                                record_ref (*add)(const void *), const void *wanted)
 {
-    record_ref ref = (record_ref)memo_get(memo, first, second);
-    if (ref)
-        return ref;
     slowpath_enter();
-    ref = (record_ref)memo_get(memo, first, second);
+    record_ref ref = (record_ref)memo_get(memo, first, second);
     if (!ref && (ref = add(wanted)))
         memo_put(memo, first, second, ref);
     slowpath_leave();
     return ref;
 }
 
+static inline record_ref find_or_add(struct memo *memo, uint64_t first, uint64_t second,
+                                     record_ref (*add)(const void *), const void *wanted)
+{
+    record_ref ref = (record_ref)memo_get(memo, first, second);
+    return ref ? ref : add_once(memo, first, second, add, wanted);
+}
+
 struct wanted_site {
     const struct creation *creation;
     record_ref stack;
+    unsigned lane;
 };
 
 static record_ref add_site(const void *data)
@@ -78,19 +84,22 @@ static record_ref add_site(const void *data)
                                .device = creation->device,
                                .is_memory = is_memory,
                                .first_size = is_memory ? creation->bytes : 0};
-    struct record_site_and_usage both = {
-        site, {{RECORD_USAGE, sizeof both.usage}, creation->pool, type->nature == TYPE_POOLED}};
+    struct record_site_and_usage both = {site,
+                                         {{RECORD_USAGE, sizeof both.usage},
+                                          creation->pool,
+                                          type->nature == TYPE_POOLED,
+                                          (uint16_t)wanted->lane}};
     record_ref ref = record_add(&both, sizeof both);
     return is_memory ? list_holder(ref) : ref;
 }
 
-record_ref entries_site(const struct creation *creation, record_ref stack)
+record_ref entries_site(const struct creation *creation, record_ref stack, unsigned lane)
 {
     /* A pool has its device, and the complement of a reference is no device's number. */
     return find_or_add(&sites,
                        pack(stack, creation->pool ? ~creation->pool : (uint32_t)creation->device),
-                       pack((uintptr_t)creation->call, (uintptr_t)creation->type), add_site,
-                       &(struct wanted_site){creation, stack});
+                       pack((uintptr_t)creation->call, (uintptr_t)creation->type ^ lane << 28),
+                       add_site, &(struct wanted_site){creation, stack, lane});
 }
 
 static record_ref add_pool(const void *pool)

@@ -6,7 +6,7 @@
 
 #include "recorder/events.h"
 
-record_ref entries_site(const struct creation *creation, record_ref stack);
+record_ref entries_site(const struct creation *creation, record_ref stack, unsigned lane);
 record_ref entries_pool(const char *name, int device, bool is_drivers);
 record_ref entries_link(record_ref site, enum record_role role, record_ref other);
 

@@ -1,9 +1,9 @@
 #include "recorder/events.h"
 
-#include <errno.h>
-
+#include "base/hints.h"
 #include "base/slowpath.h"
 #include "ledger/clock.h"
+#include "ledger/lane.h"
 #include "record/writer.h"
 #include "recorder/doubt.h"
 #include "recorder/entries.h"
@@ -13,7 +13,6 @@
 #include "stack/stack.h"
 
 static THREAD_LOCAL bool busy;
-static THREAD_LOCAL int saved_error;
 
 bool events_start(void)
 {
@@ -38,13 +37,13 @@ static inline bool enter(void)
     }
     busy = true;
     atomic_signal_fence(memory_order_seq_cst);
-    saved_error = errno;
+
     return true;
 }
 
 static inline void leave(void)
 {
-    errno = saved_error;
+
     atomic_signal_fence(memory_order_seq_cst);
     busy = false;
 }
@@ -54,16 +53,16 @@ static struct ledger_key key_of(const struct resource_type *type, uint64_t handl
     return (struct ledger_key){type->space, handle};
 }
 
-static inline record_ref site_of(const struct creation *creation)
+static inline record_ref site_of(const struct creation *creation, unsigned lane)
 {
-    return creation->site ? creation->site : entries_site(creation, stack_capture());
+    return creation->site ? creation->site : entries_site(creation, stack_capture(), lane);
 }
 
-void event_create(const struct creation *creation)
+FREQUENT void event_create(const struct creation *creation)
 {
     if (!creation->handle || !enter())
         return;
-    record_ref site = site_of(creation);
+    record_ref site = site_of(creation, lane_own()->number);
     if (site)
         ledger_create(&(struct ledger_creation){.key = key_of(creation->type, creation->handle),
                                                 .family = creation->type->family,
@@ -83,7 +82,7 @@ void event_out_of_memory(const struct creation *creation)
 {
     if (!enter())
         return;
-    record_ref site = site_of(creation);
+    record_ref site = site_of(creation, LANE_SHARED);
     if (site)
         oom_failed(creation, site);
     leave();
@@ -97,7 +96,7 @@ void event_retain(const struct resource_type *type, uint64_t handle)
     leave();
 }
 
-void event_release_begin(struct release *release)
+FREQUENT void event_release_begin(struct release *release)
 {
     /* Like free(NULL), releasing no handle is the usual way to write a clean-up. */
     if (!release->handle || !enter())
@@ -107,15 +106,18 @@ void event_release_begin(struct release *release)
     release->ledger.stack = release->stack ? release->stack : stack_capture();
     release->ledger.all = release->all;
     ledger_release_begin(&release->ledger);
-    misuse_suspect(release);
+
+    if (release->ledger.standing != LEDGER_IN_ORDER || release->wrong_pool)
+        misuse_suspect(release);
     leave();
 }
 
-void event_release_end(struct release *release, enum outcome outcome)
+FREQUENT void event_release_end(struct release *release, enum outcome outcome)
 {
     if (!enter())
         return;
-    misuse_judge(release, outcome);
+    if (release->suspicion)
+        misuse_judge(release, outcome);
     bool wrong = release->ledger.standing == LEDGER_WRONG_FAMILY;
     ledger_release_end(&release->ledger,
                        outcome == OUTCOME_DONE || (outcome == OUTCOME_UNSAID && !wrong));
@@ -141,7 +143,7 @@ void event_teardown_end(uint64_t owner, bool succeeded)
 void event_work(void)
 {
     if (record)
-        clock_tick(CLOCK_WORK);
+        clock_tick(lane_own(), CLOCK_WORK);
 }
 
 bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent)
@@ -184,7 +186,7 @@ record_ref event_site(const struct creation *creation)
 {
     if (!enter())
         return 0;
-    record_ref site = site_of(creation);
+    record_ref site = site_of(creation, LANE_SHARED);
     leave();
     return site;
 }

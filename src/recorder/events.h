@@ -40,7 +40,8 @@ enum outcome {
     OUTCOME_UNSAID,  /* the call has no result */
 };
 
-/* A release between its two halves. The caller sets the first group and zeroes the rest. */
+/* A release between its two halves. Start with release_describe; the first group may then be
+ * changed. */
 struct release {
     const char *call;
     const struct resource_type *type;
@@ -54,6 +55,20 @@ struct release {
     struct ledger_release ledger;
     struct record_incident *suspicion;
 };
+
+/* Field by field, as clearing the whole would take longer than the rest of a free. */
+static inline void release_describe(struct release *release, const char *call,
+                                    const struct resource_type *type, uint64_t handle)
+{
+    release->call = call;
+    release->type = type;
+    release->handle = handle;
+    release->other_families = release->stack = release->wrong_pool = 0;
+    release->all = release->blameless = release->ledger.last = false;
+    release->ledger.standing = LEDGER_IN_ORDER;
+    release->ledger.resource = NULL;
+    release->suspicion = NULL;
+}
 
 void event_create(const struct creation *creation);
 void event_out_of_memory(const struct creation *creation);

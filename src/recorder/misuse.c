@@ -1,5 +1,6 @@
 #include "recorder/misuse.h"
 
+#include "base/hints.h"
 #include "recorder/entries.h"
 
 /* Each search visits every block, so a program that keeps doing this gets a bounded number. */
@@ -16,10 +17,10 @@ bool misuse_block_around(struct ledger_key key, struct ledger_facts *block)
     return found;
 }
 
-void misuse_suspect(struct release *release)
+RARE void misuse_suspect(struct release *release)
 {
     enum ledger_standing standing = release->ledger.standing;
-    if ((standing == LEDGER_IN_ORDER && !release->wrong_pool) || release->blameless)
+    if (release->blameless)
         return;
     struct ledger_facts facts = release->ledger.facts;
     struct record_incident wanted = {.problem = RECORD_UNKNOWN_FREE,
@@ -44,10 +45,9 @@ void misuse_suspect(struct release *release)
         release->suspicion->count++;
 }
 
-void misuse_judge(const struct release *release, enum outcome outcome)
+RARE void misuse_judge(const struct release *release, enum outcome outcome)
 {
-    if (!release->suspicion)
-        return;
+
     /* A handle that the ledger does not have may have come by a route without a hook. */
     enum ledger_standing standing = release->ledger.standing;
     bool certain =

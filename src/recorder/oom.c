@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/slowpath.h"
+#include "ledger/lane.h"
 #include "record/writer.h"
 #include "recorder/entries.h"
 
@@ -26,11 +27,10 @@ static struct record_holder holder_at(record_ref ref)
     if (site->entry.type == RECORD_POOL)
         return (struct record_holder){.pool = ref, .bytes = record_pool_idle(record_at(ref))};
     const struct record_amount *reserve = &both->usage.aside[RECORD_RESERVE];
-    uint64_t reserved = reserve->bytes, live = site->live_bytes;
+    uint64_t reserved = reserve->bytes, live = record_live_bytes(both);
     return (struct record_holder){.site = ref,
                                   .bytes = live > reserved ? live - reserved : 0,
-                                  .count =
-                                      site->created - site->freed - site->torn - reserve->count};
+                                  .count = record_live_count(both) - reserve->count};
 }
 
 /* Keeps the holders sorted, largest first. */
@@ -54,7 +54,7 @@ static void note_holders(struct record_incident *incident, uint64_t bytes)
     memset(holders, 0, sizeof holders);
     entries_each_holder(rank, holders);
     memcpy(incident->holders, holders, sizeof holders);
-    incident->held_bytes = record->held_bytes;
+    incident->held_bytes = lane_held_in_all();
     incident->bytes = bytes;
     slowpath_leave();
 }
@@ -89,7 +89,7 @@ void oom_failed(const struct creation *creation, record_ref site)
         return;
     /* Ranking visits every site, so a loop of failures does it again only when the picture has
      * changed by a sixteenth. */
-    uint64_t held = record->held_bytes, noted = incident->held_bytes;
+    uint64_t held = lane_held_in_all(), noted = incident->held_bytes;
     if (!incident->count++ || (held > noted ? held - noted : noted - held) > noted / 16)
         note_holders(incident, creation->bytes);
     note_attempt(incident, creation->bytes);

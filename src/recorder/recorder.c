@@ -10,6 +10,7 @@
 #include "base/slowpath.h"
 #include "base/status.h"
 #include "base/switches.h"
+#include "ledger/lane.h"
 #include "record/writer.h"
 #include "recorder/events.h"
 #include "recorder/launch.h"
@@ -78,6 +79,7 @@ static void in_forked_child(void)
     session.control = NULL;
     record_forget();
     scope_forget();
+    lane_forget();
     recorder_state = RECORDER_ASLEEP;
     slowpath_leave();
 }

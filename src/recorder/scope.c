@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "ledger/lane.h"
 #include "ledger/ledger.h"
 #include "record/writer.h"
 #include "recorder/doubt.h"
@@ -71,7 +72,7 @@ static int64_t ask_reporter(char **report)
     launch_watch_into(descriptor, "scope", record_path(), mark);
     int64_t bytes = read_answer(descriptor, report);
     close(descriptor);
-    checks.held_when_asked = record->held_bytes;
+    checks.held_when_asked = lane_held_in_all();
     checks.unchecked = bytes == GPULEAK_UNCHECKED;
     return bytes;
 }
@@ -83,7 +84,7 @@ static bool may_be_unchecked(void)
     bool doubted = doubt_is_raised();
     slowpath_leave();
     return doubted || checks.unchecked || record->gaps ||
-           record->held_bytes / 2 > checks.held_when_asked;
+           lane_held_in_all() / 2 > checks.held_when_asked;
 }
 
 int64_t gpuleak_scope_end(gpuleak_scope scope, char **report)

@@ -5,6 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* From 3.14 the low bits of a frame's reference to its code are tags. */
+#define CPYTHON_UNTAGGED (~(uintptr_t)3)
+
+/* Where a frame's flags fit into a word beside its instruction's address. */
+enum { CPYTHON_FLAGS_SHIFT = 48 };
+
 /* Byte offsets. Where a field can be missing, 0 says that it is. */
 struct cpython_layout {
     int minor;

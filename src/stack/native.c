@@ -1,161 +1,205 @@
 #include "stack/native.h"
 
-#include <pthread.h>
-
 #include "base/arena.h"
 #include "base/memo.h"
-#include "base/slowpath.h"
-#include "stack/module.h"
 
-/* A path of return addresses from the innermost frame outward. Most paths continue in one way
- * only, so following first_caller avoids nearly all hashing. */
-struct path {
-    struct unwind_rule rule;
+/* Stands for an offset when the frame pointer was last found by a realigned frame. */
+#define FP_IS_CARRIED INT32_MIN
+
+/* Checks are made this many at a time, so the last of a stretch is repeated to fill its group. */
+enum { GROUP = 4 };
+
+struct check {
     uintptr_t return_address;
-    struct path *_Atomic first_caller;
+    intptr_t offset; /* from the base */
 };
 
-static struct path *_Atomic root;
-static struct memo other_callers; /* by path and return address */
-static struct memo first_paths;   /* by return address, to share its rule */
-
-/* Memory that is known to be readable. */
-struct window {
-    uintptr_t start, size;
+/* Frames of fixed size, and then the end of the stack or a frame that gives a new base. */
+struct stretch {
+    struct stretch *next;  /* NULL at the end */
+    int32_t fp_offset;     /* where the frame pointer is saved that the last frame goes by */
+    int32_t cfa, saved_fp; /* from its rule; saved_fp is set only if it is realigned */
+    uint32_t count;
+    int32_t reach; /* the highest offset */
+    struct native_path path;
+    struct check checks[];
 };
 
-static THREAD_LOCAL struct window thread_stack;
+/* By the check that failed and the word that was there; for the first, by 0 and the origin. The
+ * stretch goes on with the frame after that word, from the same base. */
+static struct memo branches;
 
-static __attribute__((noinline)) void find_thread_stack(void)
+static inline __attribute__((always_inline, no_sanitize_address, no_sanitize_thread)) uintptr_t
+word_at(uintptr_t base, const struct check *check)
 {
-    pthread_attr_t attributes;
-    void *start = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &start, &size);
-        pthread_attr_destroy(&attributes);
+    return unwinder_plain_address(*(const uintptr_t *)(base + check->offset));
+}
+
+static inline __attribute__((always_inline, no_sanitize_address, no_sanitize_thread))
+const struct check *
+first_failing(const struct check *check, const struct check *end, uintptr_t base)
+{
+    for (; check < end; check += GROUP) {
+        uintptr_t difference = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < GROUP; i++)
+            difference |= word_at(base, &check[i]) ^ check[i].return_address;
+        if (!difference)
+            continue;
+
+        for (size_t i = 1; i < GROUP && word_at(base, check) == check->return_address; i++)
+            check++;
+        break;
     }
-    thread_stack = (struct window){(uintptr_t)start | 1, size};
+    return check;
 }
 
-static inline struct window window_above(uintptr_t sp)
+/* The same where some words may be unreadable. NULL if one is. */
+static __attribute__((noinline, no_sanitize_address)) const struct check *
+first_failing_warily(const struct check *check, const struct check *end, uintptr_t base,
+                     struct window *window)
 {
-    if (!thread_stack.start)
-        find_thread_stack();
-    if (sp - thread_stack.start >= thread_stack.size)
-        return (struct window){0}; /* a coroutine or a signal stack */
-    return (struct window){sp, thread_stack.start + thread_stack.size - sp - sizeof sp};
+    for (uintptr_t word; check < end; check++) {
+        if (!window_load(window, base + check->offset, &word))
+            return NULL;
+        if (unwinder_plain_address(word) != check->return_address)
+            break;
+    }
+    return check;
 }
 
-/* Unwind tables can be wrong, and that must not become a crash. */
-static inline __attribute__((always_inline)) bool load(struct window *window, uintptr_t address,
-                                                       uintptr_t *value)
+__attribute__((no_sanitize_address, no_sanitize_thread)) struct native_path *
+native_recognise(struct native_origin origin)
 {
-    enum { SMALLEST_PAGE = 4096 };
-    if (__builtin_expect(address - window->start >= window->size, 0)) {
-        if (!unwinder_readable(address))
+    struct window window = window_above(origin.fp_slot);
+    uintptr_t base = origin.sp, fp = 0;
+    struct stretch *stretch = (void *)memo_get(&branches, 0, origin.pc);
+    while (stretch) {
+        const struct check *check = stretch->checks, *end = check + stretch->count;
+        if (check < end && base + check->offset - window.start < window.size &&
+            base + stretch->reach - window.start < window.size) {
+            check = first_failing(check, end, base);
+        } else if (check < end) {
+            struct window moved = window;
+            if (!(check = first_failing_warily(check, end, base, &moved)))
+                return NULL;
+            window = moved;
+        }
+        if (check < end) {
+            stretch = (void *)memo_get(&branches, (uintptr_t)check, word_at(base, check));
+            continue;
+        }
+        if (!stretch->next)
+            return &stretch->path;
+        if (stretch->fp_offset != FP_IS_CARRIED &&
+            !window_load(&window, base + stretch->fp_offset, &fp))
+            return NULL;
+        base = fp + stretch->cfa;
+        if (stretch->saved_fp != FP_IS_CARRIED &&
+            (!window_load(&window, base, &base) ||
+             !window_load(&window, fp + stretch->saved_fp, &fp)))
+            return NULL;
+        stretch = stretch->next;
+    }
+    return NULL;
+}
+
+/* A listed stack as checks. Each frame has that of its caller's return address. */
+struct plan {
+    size_t count;
+    struct step {
+        struct check check;
+        bool rebases; /* before the check */
+        int32_t fp_offset, cfa, saved_fp;
+    } steps[STACK_MAX_NATIVE];
+};
+
+/* False for frames too large, or laid out too oddly, to be recognised. */
+static bool make_plan(struct plan *plan, struct native_origin origin,
+                      const struct native_stack *stack)
+{
+    int64_t sp = 0, fp_offset = (intptr_t)(origin.fp_slot - origin.sp), last = INT32_MIN;
+    for (plan->count = 0; plan->count < stack->depth; plan->count++) {
+        size_t i = plan->count;
+        struct unwind_rule rule = rules_for(stack->frames[i].address + 1);
+        if (rule.kind == UNWIND_OUTERMOST || i + 1 == STACK_MAX_NATIVE)
+            break;
+        struct step *step = &plan->steps[i];
+        bool realigned = rule.kind == UNWIND_REALIGNED;
+        *step = (struct step){.rebases = rule.kind != UNWIND_FROM_SP,
+                              (int32_t)fp_offset,
+                              rule.cfa,
+                              realigned ? rule.saved_fp : FP_IS_CARRIED};
+        sp = step->rebases ? 0 : sp + rule.cfa;
+        if (rule.saved_fp && !realigned)
+            fp_offset = sp + rule.saved_fp;
+        else if (step->rebases)
+            fp_offset = FP_IS_CARRIED;
+        /* A walk that ends here has met a return address of 0. */
+        step->check = (struct check){i + 1 < stack->depth ? stack->frames[i + 1].address + 1 : 0,
+                                     sp + rule.saved_return};
+        if (sp > INT32_MAX / 2 || (!step->rebases && step->check.offset < last))
             return false;
-        *window = (struct window){address & -(uintptr_t)SMALLEST_PAGE, SMALLEST_PAGE - 7};
+        last = step->check.offset;
     }
-    *value = *(const uintptr_t *)address;
     return true;
 }
 
-static struct path *known_caller(struct path *path, uintptr_t return_address)
+/* The stretches for the steps from first on, of which the first shares the base before it. */
+static struct stretch *make_stretches(const struct plan *plan, size_t first,
+                                      struct native_path **path)
 {
-    struct path *first = atomic_load_explicit(&path->first_caller, memory_order_acquire);
-    if (__builtin_expect(first && first->return_address == return_address, 1))
-        return first;
-    return (struct path *)memo_get(&other_callers, (uintptr_t)path, return_address);
-}
-
-static struct unwind_rule rule_for(struct path *path)
-{
-    const struct path *first = (struct path *)memo_get(&first_paths, path->return_address, 0);
-    if (first)
-        return first->rule;
-    module_at(path->return_address - 1); /* so that its replacement is noticed */
-    memo_put(&first_paths, path->return_address, 0, (uintptr_t)path);
-    return unwinder_rule(path->return_address);
-}
-
-static __attribute__((noinline)) struct path *learn_caller(struct path *path,
-                                                           uintptr_t return_address)
-{
-    slowpath_enter();
-    struct path *caller = known_caller(path, return_address);
-    if (!caller && (caller = arena_alloc(sizeof *caller))) {
-        caller->return_address = return_address;
-        caller->rule = rule_for(caller);
-        if (!path->first_caller)
-            path->first_caller = caller;
-        else if (!memo_put(&other_callers, (uintptr_t)path, return_address, (uintptr_t)caller))
-            caller = NULL;
-    }
-    slowpath_leave();
-    return caller;
-}
-
-/* Returns the whole stack's path, or NULL if a frame needs the plain unwinder. */
-static inline __attribute__((always_inline)) struct path *replay(struct native_stack *stack)
-{
-    /* One instruction past where the registers are read, like a return address. */
-    uintptr_t pc, sp, fp = (uintptr_t)__builtin_frame_address(0);
-#if defined(__x86_64__)
-    __asm__ volatile("mov %%rsp, %1\n\tlea 0(%%rip), %0" : "=r"(pc), "=r"(sp));
-#else
-    __asm__ volatile("mov %1, sp\n\tadr %0, .+4" : "=r"(pc), "=r"(sp));
-#endif
-    struct window window = window_above(sp);
-    struct path *path = atomic_load_explicit(&root, memory_order_acquire);
-
-    for (size_t depth = 0; path && pc; depth++) {
-        if (depth == STACK_MAX_NATIVE) {
-            if (stack)
-                stack->truncated = true;
-            break;
-        }
-        if (stack)
-            stack->frames[stack->depth++] = (struct native_frame){pc - 1, sp};
-        struct path *caller = known_caller(path, pc);
-        path = caller ? caller : learn_caller(path, pc);
-        if (!path)
-            break;
-
-        const struct unwind_rule *rule = &path->rule;
-        if (__builtin_expect(rule->kind <= UNWIND_FROM_FP, 1)) {
-            sp = (rule->kind == UNWIND_FROM_FP ? fp : sp) + rule->cfa;
-            if (rule->saved_fp && !load(&window, sp + rule->saved_fp, &fp))
-                return NULL;
-        } else if (rule->kind == UNWIND_OUTERMOST) {
-            break;
-        } else if (rule->kind == UNWIND_UNUSUAL || !load(&window, fp + rule->cfa, &sp) ||
-                   !load(&window, fp + rule->saved_fp, &fp)) {
+    struct stretch *head = NULL, **link = &head;
+    for (size_t end = first;; first = end++) {
+        while (end < plan->count && !plan->steps[end].rebases)
+            end++;
+        struct stretch *stretch = *link = arena_alloc(
+            sizeof *stretch + (end - first + GROUP - 1) / GROUP * GROUP * sizeof(struct check));
+        if (!stretch)
             return NULL;
+        for (size_t i = first; i < end; i++) {
+            stretch->checks[stretch->count++] = plan->steps[i].check;
+            stretch->reach = (int32_t)plan->steps[i].check.offset;
         }
-        if (!load(&window, sp + rule->saved_return, &pc))
-            return NULL;
-        pc = unwinder_plain_address(pc);
+        for (size_t i = stretch->count; i % GROUP; i++)
+            stretch->checks[i] = stretch->checks[i - 1];
+        *path = &stretch->path;
+        if (end == plan->count)
+            return head;
+        stretch->fp_offset = plan->steps[end].fp_offset;
+        stretch->cfa = plan->steps[end].cfa;
+        stretch->saved_fp = plan->steps[end].saved_fp;
+        link = &stretch->next;
     }
-    return path;
 }
 
-uintptr_t native_identify(void)
+struct native_path *native_learn(struct native_origin origin, const struct native_stack *stack)
 {
-    return (uintptr_t)replay(NULL);
-}
-
-void native_list(struct native_stack *stack)
-{
-    stack->depth = 0;
-    stack->truncated = false;
-    if (!replay(stack))
-        unwinder_walk(stack);
+    static struct plan plan;
+    if (!make_plan(&plan, origin, stack))
+        return NULL;
+    const struct check *check = NULL;
+    uintptr_t word = origin.pc;
+    size_t done = 0;
+    for (struct stretch *stretch;
+         (stretch = (void *)memo_get(&branches, (uintptr_t)check, word));) {
+        for (check = stretch->checks;; check++) {
+            if (check == stretch->checks + stretch->count && !stretch->next)
+                return &stretch->path;
+            if (check == stretch->checks + stretch->count)
+                check = (stretch = stretch->next)->checks;
+            word = plan.steps[done++].check.return_address;
+            if (word != check->return_address)
+                break;
+        }
+    }
+    struct native_path *path;
+    struct stretch *rest = make_stretches(&plan, done, &path);
+    return rest && memo_put(&branches, (uintptr_t)check, word, (uintptr_t)rest) ? path : NULL;
 }
 
 void native_forget(void)
 {
-    memo_clear(&other_callers);
-    memo_clear(&first_paths);
-    root = arena_alloc(sizeof(struct path));
+    memo_clear(&branches);
+    rules_forget();
 }

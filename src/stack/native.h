@@ -1,14 +1,26 @@
-/* Tells native stacks apart quickly, by replaying the rules that libunwind gave for each frame. */
+/*
+ * Recognises native stacks that were seen before, without unwinding them.
+ *
+ * Where a frame's size is fixed, its return address decides where the next one lies. So a stretch
+ * of such frames is recognised by comparing words at known offsets, none of which waits for
+ * another. At the first that differs, the word found there leads to another stretch.
+ */
 #pragma once
 
-#include "stack/unwinder.h"
+#include "stack/rules.h"
 
-/* A value that is equal only for equal stacks, or 0 if this stack has none and must be listed
- * every time. Takes the slow-path lock only at a frame that is new on this path. */
-uintptr_t native_identify(void);
+/* One for each distinct stack. */
+struct native_path {
+    _Atomic uint32_t
+        stack; /* the caller's: its reference in the record if it has no Python frames */
+};
 
-/* The caller's frames. Needs the slow-path lock. */
-void native_list(struct native_stack *stack);
+/* NULL for a stack that was not learnt. Takes no lock. The origin must be taken in the same
+ * function every time. */
+struct native_path *native_recognise(struct native_origin origin);
+
+/* Learns what rules_walk has just listed. NULL if memory is short. Needs the slow-path lock. */
+struct native_path *native_learn(struct native_origin origin, const struct native_stack *stack);
 
 /* Drops all that was learnt, because code was replaced. Needs the slow-path lock. */
 void native_forget(void);

@@ -5,28 +5,26 @@
 #include <unistd.h>
 
 #include "base/loader.h"
-#include "base/memo.h"
+
 #include "base/slowpath.h"
 #include "record/writer.h"
 #include "stack/pyline.h"
+#include "stack/pypath.h"
 
 /* An image that defines this symbol holds the interpreter. */
 #define PYTHON_MARK "PyGILState_GetThisThreadState"
 
 enum { OWNED_BY_GENERATOR = 1, OWNED_BY_INTERPRETER = 3, CODE_UNIT = 2 };
 
+atomic_bool python_is_present;
 static atomic_bool discovered;
 static const struct cpython_layout *_Atomic known_layout; /* set after the rest */
 static struct {
     const void *(*this_thread)(void);
     int (*is_finalizing)(void);
-    const void *code_type;
+    void *code_type;
     uintptr_t loop_start, loop_size;
 } interpreter;
-
-/* Numbers each path of frames, by the path so far and the next frame. */
-static struct memo paths;
-static uint64_t path_count;
 
 static const struct cpython_layout *layout_of(const struct image *image, const char *version)
 {
@@ -49,21 +47,24 @@ static void adopt(const struct image *image)
     if (!interpreter.is_finalizing)
         interpreter.is_finalizing = image_address(image, "_Py_IsFinalizing");
 
+    /* The program may hold its own copy of the type object, which then is the one in use. */
+    struct image holder;
+    if (image_defining("PyCode_Type", &holder))
+        interpreter.code_type = image_address(&holder, "PyCode_Type");
+
     const struct cpython_layout *layout = layout_of(image, version);
-    if (!layout || !loop || !interpreter.is_finalizing) {
+    if (!layout || !loop || !interpreter.code_type || !interpreter.is_finalizing) {
         record_note(false,
                     "Python %.*s is not a version or build that gpuleak knows (CPython 3.9 "
                     "to 3.14), so stacks have native frames only",
                     (int)strcspn(version, " "), version);
         return;
     }
-    /* The program may hold its own copy of the type object, which then is the one in use. */
-    struct image holder;
-    if (image_defining("PyCode_Type", &holder))
-        interpreter.code_type = image_address(&holder, "PyCode_Type");
+    pypath_watch_code(interpreter.code_type, layout->object_type + sizeof(void *));
     interpreter.loop_start = image->bias + loop->st_value;
     interpreter.loop_size = loop->st_size;
     known_layout = layout;
+    python_is_present = true;
 }
 
 void python_discover(void)
@@ -84,12 +85,6 @@ bool python_runs_at(uintptr_t address)
     return address - interpreter.loop_start < interpreter.loop_size;
 }
 
-struct walk {
-    const struct cpython_layout *layout;
-    const void *frame, *cframe;
-    uintptr_t anchor; /* known once the outermost frame of an interpreter call is passed */
-};
-
 /* Finalisation frees the state of every thread but the main one, though not their frames. It is
  * announced first, so what was read from the state is good if it has not been announced since. */
 static inline bool state_is_intact(void)
@@ -98,20 +93,20 @@ static inline bool state_is_intact(void)
     return !interpreter.is_finalizing() || syscall(SYS_gettid) == getpid();
 }
 
-static inline struct walk walk_begin(void)
+struct python_top python_top(void)
 {
     const struct cpython_layout *layout = atomic_load_explicit(&known_layout, memory_order_acquire);
-    struct walk walk = {.layout = layout};
+    struct python_top top = {.layout = layout};
     const void *thread = layout && state_is_intact() ? interpreter.this_thread() : NULL;
     if (!thread)
-        return walk;
+        return top;
     if (layout->thread_cframe)
-        walk.cframe = PYTHON_FIELD(void *, thread, layout->thread_cframe);
+        top.cframe = PYTHON_FIELD(void *, thread, layout->thread_cframe);
     if (layout->thread_frame)
-        walk.frame = PYTHON_FIELD(void *, thread, layout->thread_frame);
-    else if (walk.cframe && state_is_intact())
-        walk.frame = PYTHON_FIELD(void *, walk.cframe, layout->cframe_frame);
-    return state_is_intact() ? walk : (struct walk){0};
+        top.frame = PYTHON_FIELD(void *, thread, layout->thread_frame);
+    else if (top.cframe && state_is_intact())
+        top.frame = PYTHON_FIELD(void *, top.cframe, layout->cframe_frame);
+    return state_is_intact() ? top : (struct python_top){0};
 }
 
 /* The byte offset of the running instruction; false for a frame that is still being set up. */
@@ -133,61 +128,37 @@ static inline bool position(const struct cpython_layout *layout, const void *fra
            *offset >= CODE_UNIT * PYTHON_FIELD(int, code, layout->code_first_traceable);
 }
 
-/* Passes one frame. Returns it as recorded, or 0 if Python would not show it either. */
-static inline record_ref walk_step(struct walk *walk)
+static bool is_interpreters_own(const struct cpython_layout *layout, const void *frame)
 {
-    const struct cpython_layout *layout = walk->layout;
-    const void *frame = walk->frame;
-    walk->frame = PYTHON_FIELD(void *, frame, layout->frame_previous);
-    walk->anchor = 0;
+    return layout->minor >= 12 &&
+           PYTHON_FIELD(char, frame, layout->frame_owner) >= OWNED_BY_INTERPRETER;
+}
 
-    if (layout->minor >= 12) {
-        /* Each interpreter call puts a frame of its own on the C stack. */
-        if (PYTHON_FIELD(char, frame, layout->frame_owner) >= OWNED_BY_INTERPRETER) {
-            walk->anchor = (uintptr_t)frame;
-            return 0;
-        }
-    } else if (walk->cframe &&
-               (!layout->frame_is_entry || PYTHON_FIELD(bool, frame, layout->frame_is_entry))) {
-        walk->anchor = (uintptr_t)walk->cframe;
-        walk->cframe = PYTHON_FIELD(void *, walk->cframe, layout->cframe_previous);
-    }
-
-    /* From 3.14 the low bits of this reference are tags. */
-    const char *code = (char *)(PYTHON_FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)3);
+record_ref python_frame(const struct cpython_layout *layout, const void *frame)
+{
+    const char *code =
+        (char *)(PYTHON_FIELD(uintptr_t, frame, layout->frame_code) & CPYTHON_UNTAGGED);
     int offset;
-    if (!code || PYTHON_FIELD(void *, code, layout->object_type) != interpreter.code_type ||
+    if (is_interpreters_own(layout, frame) || !code ||
+        PYTHON_FIELD(void *, code, layout->object_type) != interpreter.code_type ||
         !position(layout, frame, code, &offset))
         return 0;
     return pyline_frame(layout, code, offset);
 }
 
-static __attribute__((noinline)) uint64_t number_path(uint64_t path, record_ref frame)
+/* Passes a frame. If it is the outermost of an interpreter call, returns an address on the C stack
+ * within that call; else 0. */
+static uintptr_t step(struct python_top *top)
 {
-    slowpath_enter();
-    uint64_t longer = memo_get(&paths, path, frame);
-    if (!longer && memo_put(&paths, path, frame, path_count + 1))
-        longer = ++path_count;
-    slowpath_leave();
-    return longer;
-}
-
-bool python_identify(uint64_t *identity)
-{
-    uint64_t path = 0;
-    size_t depth = 0;
-    for (struct walk walk = walk_begin(); walk.frame && depth <= STACK_MAX_PYTHON;) {
-        record_ref frame = walk_step(&walk);
-        if (!frame)
-            continue;
-        uint64_t longer = memo_get(&paths, path, frame);
-        path = longer ? longer : number_path(path, frame);
-        if (!path)
-            return false;
-        depth++;
-    }
-    *identity = path;
-    return true;
+    const struct cpython_layout *layout = top->layout;
+    const void *frame = top->frame, *cframe = top->cframe;
+    top->frame = PYTHON_FIELD(void *, frame, layout->frame_previous);
+    if (layout->minor >= 12)
+        return is_interpreters_own(layout, frame) ? (uintptr_t)frame : 0;
+    if (!cframe || (layout->frame_is_entry && !PYTHON_FIELD(bool, frame, layout->frame_is_entry)))
+        return 0;
+    top->cframe = PYTHON_FIELD(void *, cframe, layout->cframe_previous);
+    return (uintptr_t)cframe;
 }
 
 void python_list(struct python_stack *stack)
@@ -195,20 +166,20 @@ void python_list(struct python_stack *stack)
     stack->depth = 0;
     stack->truncated = false;
     size_t anchored = 0;
-    for (struct walk walk = walk_begin(); walk.frame && !stack->truncated;) {
-        record_ref frame = walk_step(&walk);
+    for (struct python_top top = python_top(); top.frame && !stack->truncated;) {
+        record_ref frame = python_frame(top.layout, top.frame);
         if (frame && stack->depth == STACK_MAX_PYTHON)
             stack->truncated = true;
         else if (frame)
             stack->frames[stack->depth++] = (struct python_frame){.ref = frame};
-        while (walk.anchor && anchored < stack->depth)
-            stack->frames[anchored++].anchor = walk.anchor;
+        for (uintptr_t anchor = step(&top); anchor && anchored < stack->depth;)
+            stack->frames[anchored++].anchor = anchor;
     }
 }
 
 void python_forget(void)
 {
-    memo_clear(&paths);
+    pypath_forget();
     pyline_forget();
     discovered = false;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/format.h"
+#include "stack/cpython.h"
 
 enum { STACK_MAX_PYTHON = 2048 };
 
@@ -24,8 +25,17 @@ struct python_stack {
 /* Looks for an interpreter, unless one was found. Calls dlopen, so no lock may be held. */
 void python_discover(void);
 
-/* Sets *identity to a value that is equal only for equal stacks; false if there is none. */
-bool python_identify(uint64_t *identity);
+extern atomic_bool python_is_present;
+
+struct python_top {
+    const struct cpython_layout *layout;
+    const void *frame, *cframe; /* the innermost; frame is NULL if there is none */
+};
+
+struct python_top python_top(void);
+
+/* A running frame as recorded, or 0 if Python would not show it either. May take the lock. */
+record_ref python_frame(const struct cpython_layout *layout, const void *frame);
 
 /* These need the slow-path lock. */
 void python_list(struct python_stack *stack);

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 
+#include "base/hints.h"
 #include "base/image.h"
 #include "base/memo.h"
 #include "base/slowpath.h"
 #include "record/writer.h"
 #include "stack/module.h"
 #include "stack/native.h"
+#include "stack/pypath.h"
 #include "stack/python.h"
 
 static struct memo stacks;        /* by native and Python identity */
@@ -29,7 +31,7 @@ void stack_start(void)
     checked_generation = UINT64_MAX;
 }
 
-static __attribute__((noinline)) void catch_up_with_loads(void)
+static RARE void catch_up_with_loads(void)
 {
     unsigned long long generation = image_generation;
     int error = errno;
@@ -86,41 +88,55 @@ static size_t interleave(const struct native_stack *native, const struct python_
     return depth;
 }
 
-static record_ref record_stack(void)
+static record_ref record_stack(const struct native_stack *native)
 {
-    static struct native_stack native;
     static struct python_stack python;
     static union {
         struct record_stack stack;
         record_ref room[sizeof(struct record_stack) + STACK_MAX_NATIVE + STACK_MAX_PYTHON];
     } merged;
 
-    native_list(&native);
     python_list(&python);
     struct record_stack *stack = &merged.stack;
-    size_t depth = interleave(&native, &python, stack->frames);
+    size_t depth = interleave(native, &python, stack->frames);
     stack->entry.type = RECORD_STACK;
     stack->entry.size = (uint32_t)(sizeof *stack + depth * sizeof stack->frames[0]);
-    stack->truncated = native.truncated || python.truncated;
+    stack->truncated = native->truncated || python.truncated;
     return record_intern(&stack->entry);
 }
 
-record_ref stack_capture(void)
+/* With python NULL, the stack cannot be recognised again. */
+static RARE record_ref learn(struct native_origin origin, const uint64_t *python)
+{
+    static struct native_stack native;
+    slowpath_enter();
+    bool walked = rules_walk(origin, &native);
+    if (!walked)
+        unwinder_walk(&native);
+    record_ref stack = record_stack(&native);
+    struct native_path *path = walked && stack && python ? native_learn(origin, &native) : NULL;
+    if (path && *python)
+        memo_put(&stacks, (uintptr_t)path, *python, stack);
+    else if (path)
+        path->stack = stack;
+    slowpath_leave();
+    return stack;
+}
+
+__attribute__((noinline)) record_ref stack_capture(void)
 {
     if (checked_generation != image_generation)
         catch_up_with_loads();
 
     uint64_t python = 0;
-    uintptr_t native = native_identify();
-    bool identified = native && python_identify(&python);
-    record_ref stack = identified ? (record_ref)memo_get(&stacks, native, python) : 0;
-    if (stack)
-        return stack;
-
-    slowpath_enter();
-    stack = record_stack();
-    if (stack && identified)
-        memo_put(&stacks, native, python, stack);
-    slowpath_leave();
+    struct native_origin origin = NATIVE_CALLER();
+    const struct native_path *path = native_recognise(origin);
+    bool identified = !python_is_present || pypath_identify(&python);
+    record_ref stack = 0;
+    if (path && identified)
+        stack = python ? (record_ref)memo_get(&stacks, (uintptr_t)path, python) : path->stack;
+    if (!stack)
+        stack = learn(origin, identified ? &python : NULL);
+    __asm__ volatile("" ::: "memory"); /* no tail call: the origin lies in this frame */
     return stack;
 }

@@ -1,8 +1,9 @@
 /*
- * Usage: scale live|sites|contexts|wrong COUNT. Leaks that many blocks from one site, or one from
- * each of that many sites or contexts, or frees that many interior pointers. Prints the time taken,
- * the longest call and the memory in use.
+ * Usage: scale live|contexts|wrong COUNT, or scale sites COUNT LIBRARY. Leaks that many blocks from
+ * one site, or one from each of that many contexts or of the library's functions, or frees that
+ * many interior pointers. Prints the seconds taken, those of the longest call, and the KiB in use.
  */
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -15,30 +16,30 @@ static double seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static __attribute__((noinline)) void descend(int frames, long site)
+static __attribute__((noinline)) void descend(long frames)
 {
-    if (!frames) {
+    if (frames)
+        descend(frames - 1);
+    else
         allocate(88);
-    } else if (site & 1) {
-        descend(frames - 1, site >> 1);
-        __asm__ volatile("nop");
-    } else {
-        descend(frames - 1, site >> 1);
-        __asm__ volatile("");
-    }
+    __asm__ volatile("");
 }
 
 int main(int argc, char **argv)
 {
     long count = strtol(argv[2], NULL, 10);
+    void (**sites)(long, void (*)(long)) =
+        argc > 3 ? dlsym(dlopen(argv[3], RTLD_NOW), "sites") : NULL;
     use_primary(0);
     double start = seconds(), last = start, longest = 0;
     for (long i = 0; i < count; i++) {
         CUcontext context = argv[1][0] == 'c' ? new_context() : NULL;
         if (argv[1][0] == 'w')
             cuMemFree(allocate(88) + 8);
+        else if (sites)
+            sites[i](32, descend);
         else
-            descend(32, argv[1][0] == 's' ? i : 0);
+            descend(32);
         if (context)
             OK(cuCtxDestroy(context));
         double now = seconds();
@@ -47,7 +48,6 @@ int main(int argc, char **argv)
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%.2f s, longest call %.1f ms, %ld MiB\n", last - start, longest * 1e3,
-           usage.ru_maxrss >> 10);
+    printf("%f %f %ld\n", last - start, longest, usage.ru_maxrss);
     return 0;
 }

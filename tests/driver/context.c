@@ -210,9 +210,12 @@ CUresult cuCtxSetCurrent(CUcontext handle)
     return CUDA_SUCCESS;
 }
 
+/* It reads only the thread's own state, so it takes no lock. */
 CUresult cuCtxGetCurrent(CUcontext *handle)
 {
-    ENTER();
+    CUresult state = driver_state();
+    if (state)
+        return state;
     REQUIRE(handle, INVALID_VALUE);
     *handle = (CUcontext)stack[depth];
     return CUDA_SUCCESS;

@@ -70,6 +70,7 @@ struct object {
     if (!(condition))             \
     return CUDA_ERROR_##error
 
+CUresult driver_state(void);
 CUresult driver_enter(void);
 void driver_leave(CUresult *unused);
 

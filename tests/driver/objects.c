@@ -36,14 +36,19 @@ CUresult cuInit(unsigned flags)
     return CUDA_SUCCESS;
 }
 
-CUresult driver_enter(void)
+CUresult driver_state(void)
 {
-    pthread_mutex_lock(&lock);
     CUresult failure = next_failure;
     next_failure = CUDA_SUCCESS;
     REQUIRE(!shut_down, DEINITIALIZED);
     REQUIRE(initialised, NOT_INITIALIZED);
     return failure;
+}
+
+CUresult driver_enter(void)
+{
+    pthread_mutex_lock(&lock);
+    return driver_state();
 }
 
 void driver_leave(CUresult *unused)

@@ -35,6 +35,24 @@ FRAME plain(void)
     KEEP(0);
 }
 
+/* A long run of fixed frames, which others of another length begin like. */
+FRAME recursing(long depth)
+{
+    if (depth)
+        recursing(depth - 1);
+    else
+        step();
+    KEEP(0);
+}
+
+FRAME deep(void)
+{
+    char large[5000];
+    KEEP(large);
+    recursing(random() % 3 * 3);
+    KEEP(large);
+}
+
 FRAME with_alloca(void)
 {
     void *memory = alloca(16 + (size_t)(random() % 4) * 48);
@@ -79,7 +97,7 @@ FRAME in_coroutine(void)
 FRAME step(void)
 {
     static void (*const frames[])(void) = {leak,           plain,        with_alloca, realigned,
-                                           through_signal, in_coroutine, with_alloca, realigned};
+                                           through_signal, in_coroutine, with_alloca, deep};
     unsigned choice = path % 8;
     path /= 8;
     frames[choice]();
@@ -91,7 +109,7 @@ int main(int argc, char **argv)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
     srandom((unsigned)strtol(argv[1], NULL, 10));
     use_primary(0);
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; i < 6000; i++) {
         path = (unsigned)random() % 4096;
         step();
     }

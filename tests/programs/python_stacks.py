@@ -78,4 +78,40 @@ for number in range(300):
     call = chance.choice(["leak()", "while x:\n  x = leak(\n)", "[leak() for _ in 'a']"])
     exec(compile("\n".join(["x = 1", *filler, call]), f"made-{number:03}.py", "exec"))
 
+
+def in_generator(rest):
+    yield descend(rest)
+
+
+async def in_task(rest):
+    await asyncio.sleep(0)
+    descend(rest)
+
+
+STEPS = [
+    lambda rest: descend(rest),
+    lambda rest: list(map(descend, [rest])),
+    lambda rest: next(in_generator(rest)),
+    lambda rest: exec(compile("descend(rest)", "one.py", "exec"), globals(), locals()),
+    lambda rest: exec(compile("\ndescend(rest)", "two.py", "exec"), globals(), locals()),
+]
+
+
+def descend(steps):
+    return steps[0](steps[1:]) if steps else leak()
+
+
+def repeat_stacks(seed):
+    """Few enough shapes that most are seen again, while other threads' code objects die."""
+    use_gpu()
+    chance = random.Random(seed)
+    for _ in range(400):
+        steps = chance.choices(STEPS, k=chance.randrange(4))
+        asyncio.run(in_task(steps)) if chance.randrange(8) == 0 else descend(steps)
+
+
+threads = [threading.Thread(target=repeat_stacks, args=[seed]) for seed in range(3)]
+for action in (threading.Thread.start, threading.Thread.join):
+    list(map(action, threads))
+
 json.dump(expected, sys.stdout)

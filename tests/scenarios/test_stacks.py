@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -50,11 +51,12 @@ def test_a_mesh_that_forgets_its_header(python):
 @each_python
 def test_python_frames_match_the_interpreters(python):
     result = bare(python, PROGRAMS / "python_stacks.py")
-    expected = {int(size): stack for size, stack in json.loads(result.stdout).items()}
-    found = {
-        leak["bytes"]: [[f["function"], f["file"], f["line"]] for f in python_frames(leak["stack"])]
-        for leak in result.findings("leak")
-    }
+    expected, found = Counter(), Counter()
+    for size, stack in json.loads(result.stdout).items():
+        expected[tuple(map(tuple, stack))] += int(size)
+    for leak in result.findings("leak"):
+        frames = python_frames(leak["stack"])
+        found[tuple((f["function"], f["file"], f["line"]) for f in frames)] += leak["bytes"]
     assert found == expected
 
 
@@ -88,7 +90,7 @@ def test_awkward_frames_match_glibcs_unwinder(compiler, flags):
     program = build(
         "native_stacks.c", "-fPIE", "-pie", *flags.split(), *WITH_CUDA, compiler=compiler
     )
-    result = bare(program, 1)
+    result = bare(program, len(compiler + flags))
     expected = {}
     for line in result.stdout.splitlines():
         size, *addresses = map(int, line.split())
@@ -116,6 +118,15 @@ def test_inlined_and_demangled_names(compiler, flags):
 def test_names_without_debug_information():
     result = bare(build("shapes.cpp", "-g0", *WITH_CUDA, compiler="g++"))
     assert places(result.only("leak")["stack"])[0] == ("shapes::Grid::refine(int)", "", None)
+
+
+def test_a_stack_too_deep_to_record_is_one_site():
+    script = "import sys, driver; sys.setrecursionlimit(9999); driver.use_gpu()\n"
+    script += "def down(n): return list(map(down, [n - 1])) if n else driver.allocate(8)\n"
+    leak = bare(
+        PYTHON, "-c", script + "for n in range(2100, 2110): down(n)", PYTHONPATH=PROGRAMS
+    ).only("leak")
+    assert (leak["count"], leak["truncated"]) == (10, True)
 
 
 def test_another_library_at_the_same_address():

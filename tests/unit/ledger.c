@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "ledger/lane.h"
 #include "ledger/ledger.h"
 #include "suites.h"
 
@@ -38,6 +39,7 @@ static void start(void)
     memset(&record, 0, sizeof record);
     record.site.is_memory = record.other_site.is_memory = true;
     record.header.timeline = REF(record.timeline);
+    lane_forget();
     ledger_start(&record.header, find_link);
 }
 
@@ -89,7 +91,7 @@ START_TEST(an_address_can_be_reused_before_its_free_returns)
     ck_assert_uint_eq(record.site.live_bytes, 0);
     ck_assert_uint_eq(record.other_site.live_bytes, 7);
     release(16, true);
-    ck_assert_uint_eq(record.header.held_bytes, 0);
+    ck_assert_uint_eq(lane_held_in_all(), 0);
 }
 END_TEST
 
@@ -114,7 +116,7 @@ START_TEST(a_late_free_cancels_a_teardown)
     ck_assert_uint_eq(record.site.torn, 0);
     ledger_teardown_begin(5);
     ledger_teardown_end(5, true);
-    ck_assert(record.site.torn == 1 && record.header.held_bytes == 0);
+    ck_assert(record.site.torn == 1 && lane_held_in_all() == 0);
     release(16, false);
     ck_assert(record.site.torn == 0 && record.site.torn_bytes == 0 && record.site.freed == 1);
 }
@@ -212,9 +214,51 @@ START_TEST(threads_that_reuse_handles_end_on_the_exact_count)
         pthread_create(&threads[i], NULL, churn, (void *)i);
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    ck_assert_uint_eq(record.header.held_bytes + record.site.torn_bytes, 7);
+    ck_assert_uint_eq(lane_held_in_all() + record.site.torn_bytes, 7);
     ck_assert_uint_eq(record.site.created - record.site.freed, 1);
     ck_assert_uint_eq(linked(RECORD_HOLDER) + linked(RECORD_RETAIN) + linked(RECORD_RELEASE), 0);
+}
+END_TEST
+
+static struct turn {
+    uint64_t seed, held, peak;
+} turn;
+
+static void *take_turn(void *unused)
+{
+    for (uint64_t steps = random_below(&turn.seed, 20); steps--;) {
+        uint64_t handle = 1 + random_below(&turn.seed, 50);
+        if (release(handle, true) == LEDGER_IN_ORDER) {
+            turn.held -= handle;
+            continue;
+        }
+        create(handle, handle, 0, 0);
+        turn.held += handle;
+        turn.peak = turn.held > turn.peak ? turn.held : turn.peak;
+    }
+    return NULL;
+}
+
+/* Each thread waits for the next, so all keep their lanes, and the last ones share one. */
+static void *take_turns(void *left)
+{
+    pthread_t next;
+    take_turn(NULL);
+    if (left) {
+        pthread_create(&next, NULL, take_turns, (char *)left - 1);
+        pthread_join(next, NULL);
+    }
+    return take_turn(NULL);
+}
+
+START_TEST(the_peak_is_exact_across_lanes)
+{
+    turn = (struct turn){(uint64_t)_i};
+    for (int round = 0; round < 10; round++) {
+        take_turns((void *)(uintptr_t)random_below(&turn.seed, LANE_COUNT + 4));
+        ck_assert_uint_eq(record.header.peak_bytes, turn.peak);
+        ck_assert_uint_eq(lane_held_in_all(), turn.held);
+    }
 }
 END_TEST
 
@@ -227,4 +271,5 @@ void add_ledger_tests(TCase *tests)
     tcase_add_test(tests, threads_that_reuse_handles_end_on_the_exact_count);
     tcase_add_test(tests, a_late_free_cancels_a_teardown);
     tcase_add_loop_test(tests, agrees_with_a_simple_model, 0, 8);
+    tcase_add_loop_test(tests, the_peak_is_exact_across_lanes, 0, 20);
 }

@@ -1,0 +1,148 @@
+#include "stack/pypath.h"
+
+#include "base/arena.h"
+#include "base/memo.h"
+#include "base/slowpath.h"
+#include "stack/pyline.h"
+#include "stack/python.h"
+
+/* A path of frames from the innermost outward, as the interpreter has them. Python reuses the
+ * addresses of code objects, so what a path means is known only until one of those is freed. */
+struct path {
+    uint64_t code, position;
+    struct path *_Atomic first_caller;
+    _Atomic uint64_t deaths; /* when number was worked out */
+    _Atomic uint64_t number;
+};
+
+static struct path root;
+static struct memo other_callers; /* by path, and a hash of the code and position */
+static struct memo numbers;       /* by the number so far and the next recorded frame */
+static uint64_t last_number;
+
+static struct memo watched_codes; /* by address; a flag that says whether it is on a path */
+static _Atomic uint64_t deaths = 1;
+static void (*free_code)(void *code);
+
+static void on_code_death(void *code)
+{
+    atomic_bool *watched = (void *)memo_get(&watched_codes, (uintptr_t)code, 0);
+    if (watched && atomic_exchange(watched, false))
+        deaths++;
+    free_code(code);
+}
+
+void pypath_watch_code(void *code_type, unsigned header_size)
+{
+    enum { TP_DEALLOC = 4 };
+    void (**slot)(void *) = (void (**)(void *))((char *)code_type + header_size) + TP_DEALLOC;
+    free_code = *slot;
+    __atomic_store_n(slot, on_code_death, __ATOMIC_RELEASE);
+}
+
+static bool watch(uintptr_t code)
+{
+    atomic_bool *watched = (void *)memo_get(&watched_codes, code, 0);
+    if (!watched) {
+        slowpath_enter();
+        watched = (void *)memo_get(&watched_codes, code, 0);
+        if (!watched && (watched = arena_alloc(sizeof *watched)) &&
+            !memo_put(&watched_codes, code, 0, (uintptr_t)watched))
+            watched = NULL;
+        slowpath_leave();
+    }
+    if (watched && !*watched)
+        *watched = true;
+    return watched;
+}
+
+static inline bool is_at(const struct path *path, uint64_t code, uint64_t position)
+{
+    return path && path->code == code && path->position == position;
+}
+
+static __attribute__((noinline)) struct path *find_caller(struct path *path, uint64_t code,
+                                                          uint64_t position)
+{
+    uint64_t key = hash_mix(code) + position;
+    struct path *caller = (void *)memo_get(&other_callers, (uintptr_t)path, key);
+    if (is_at(caller, code, position))
+        return caller;
+    slowpath_enter();
+    if ((caller = arena_alloc(sizeof *caller))) {
+        *caller = (struct path){code, position};
+        if (!path->first_caller)
+            path->first_caller = caller;
+        else
+            memo_put(&other_callers, (uintptr_t)path, key, (uintptr_t)caller);
+    }
+    slowpath_leave();
+    return caller;
+}
+
+/* Threads that do this at once have the same live code objects there, and get the same number. */
+static __attribute__((noinline)) bool work_out(struct path *path, uint64_t so_far,
+                                               const struct cpython_layout *layout,
+                                               const void *frame, uint64_t now)
+{
+    /* Where an interpreter call begins decides the order among native frames, so that counts too.
+     */
+    uint64_t recorded = python_frame(layout, frame) | path->position >> CPYTHON_FLAGS_SHIFT << 32;
+    uint64_t number = memo_get(&numbers, so_far, recorded);
+    if (!number) {
+        slowpath_enter();
+        number = memo_get(&numbers, so_far, recorded);
+        if (!number && memo_put(&numbers, so_far, recorded, last_number + 1))
+            number = ++last_number;
+        slowpath_leave();
+    }
+    if (!number || !watch(path->code & CPYTHON_UNTAGGED))
+        return false;
+    atomic_store_explicit(&path->number, number, memory_order_relaxed);
+    atomic_store_explicit(&path->deaths, now, memory_order_release);
+    return true;
+}
+
+bool pypath_identify(uint64_t *identity)
+{
+    struct python_top top = python_top();
+    *identity = 0;
+    if (!top.frame)
+        return true;
+    const struct cpython_layout *layout = top.layout;
+    const size_t previous = layout->frame_previous, at_code = layout->frame_code,
+                 at_instruction = layout->frame_instruction;
+    const size_t at_flags = layout->frame_is_entry ? layout->frame_is_entry : layout->frame_owner;
+    const uint64_t instruction_mask = layout->code_bytecode ? UINT64_MAX : UINT32_MAX;
+    const uint64_t flags_mask = layout->frame_is_entry ? UINT16_MAX
+                                : layout->frame_owner  ? UINT8_MAX
+                                                       : 0;
+    const uint64_t now = deaths;
+
+    struct path *path = &root;
+    size_t depth = 0;
+    for (const void *frame = top.frame; frame; frame = PYTHON_FIELD(void *, frame, previous)) {
+        uint64_t code = PYTHON_FIELD(uint64_t, frame, at_code);
+        uint64_t position = (PYTHON_FIELD(uint64_t, frame, at_instruction) & instruction_mask) ^
+                            (PYTHON_FIELD(uint16_t, frame, at_flags) & flags_mask)
+                                << CPYTHON_FLAGS_SHIFT;
+        struct path *caller = atomic_load_explicit(&path->first_caller, memory_order_acquire);
+        if (!is_at(caller, code, position) && !(caller = find_caller(path, code, position)))
+            return false;
+        if (atomic_load_explicit(&caller->deaths, memory_order_acquire) != now &&
+            !work_out(caller, path->number, layout, frame, now))
+            return false;
+        path = caller;
+        if (++depth > 2 * (size_t)STACK_MAX_PYTHON + 2) /* each may have a hidden one beside it */
+            break;
+    }
+    *identity = atomic_load_explicit(&path->number, memory_order_relaxed);
+    return true;
+}
+
+void pypath_forget(void)
+{
+    root.first_caller = NULL;
+    memo_clear(&other_callers);
+    memo_clear(&numbers);
+}

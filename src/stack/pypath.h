@@ -1,0 +1,15 @@
+/* Numbers the calling thread's Python stack, so that one seen before need not be listed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sets *identity to a value that is equal only for equal stacks, and 0 for none; false if there is
+ * no such value. Takes the slow-path lock only for a stack that is new. */
+bool pypath_identify(uint64_t *identity);
+
+/* Has the interpreter tell of each code object that it frees. Needs the slow-path lock. */
+void pypath_watch_code(void *code_type, unsigned header_size);
+
+/* For a new record. Needs the slow-path lock. */
+void pypath_forget(void);
