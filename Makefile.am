@@ -11,7 +11,8 @@ relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 
 shared_sources = \
 	src/base/arena.c src/base/arena.h src/base/hash.h src/base/path.c src/base/path.h \
-	src/base/embed.h src/base/hints.h src/base/status.h src/base/switches.c src/base/switches.h \
+	src/base/embed.h src/base/hints.h src/base/rank.c src/base/rank.h \
+	src/base/status.h src/base/switches.c src/base/switches.h \
 	src/record/control.c src/record/control.h src/record/format.h src/record/history.c \
 	src/record/history.h
 
@@ -65,40 +66,61 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	hooks/python/join.c hooks/python/join.h hooks/python/shutdown.py
 
 bin_PROGRAMS = bin/gpuleak
-bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) \
+bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) -DCHART_JS='"$(CHART_JS)"' \
 	-DBINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"'
 # libstdc++ is for its demangler.
-bin_gpuleak_LDADD = $(REPORTER_LIBS) -lstdc++
+bin_gpuleak_LDADD = $(REPORTER_LIBS) -lstdc++ -ldl
 reporter_sources = $(shared_sources) \
-	src/base/heap.c src/base/heap.h src/base/kind.c src/base/kind.h src/base/kinds.def \
-	src/base/options.c src/base/options.def src/base/options.h src/base/text.c \
+	src/base/file.c src/base/file.h src/base/heap.c src/base/heap.h src/base/kind.c \
+	src/base/kind.h src/base/kinds.def src/base/options.c src/base/options.def \
+	src/base/options.h src/base/progress.c src/base/progress.h src/base/text.c \
 	src/base/text.h src/base/values.c src/base/values.h src/record/reader.c \
 	src/record/reader.h src/symbols/binary.c src/symbols/binary.h src/symbols/frame.c \
 	src/symbols/frame.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
-	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/findings.c \
-	src/analysis/findings.h src/analysis/groups.c src/analysis/groups.h \
-	src/analysis/growth.c src/analysis/growth.h src/analysis/incidents.c \
-	src/analysis/incidents.h src/analysis/pools.c src/analysis/pools.h \
-	src/analysis/process.c src/analysis/process.h src/analysis/rules.c src/analysis/rules.h \
-	src/analysis/rules.json src/analysis/sites.c src/analysis/sites.h src/report/era.c \
-	src/report/era.h src/report/finding_text.c src/report/finding_text.h src/report/json.h \
-	src/report/json_read.c src/report/json_write.c src/report/output.c src/report/output.h \
-	src/report/plain.c src/report/plain.h src/report/stack_text.c src/report/stack_text.h
+	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/changes.c \
+	src/analysis/changes.h src/analysis/findings.c src/analysis/findings.h \
+	src/analysis/groups.c src/analysis/groups.h src/analysis/growth.c src/analysis/growth.h \
+	src/analysis/incidents.c src/analysis/incidents.h src/analysis/pools.c \
+	src/analysis/pools.h src/analysis/process.c src/analysis/process.h \
+	src/analysis/profile.c src/analysis/profile.h src/analysis/rules.c src/analysis/rules.h \
+	src/analysis/rules.json src/analysis/sites.c src/analysis/sites.h \
+	src/analysis/suppressions.c src/analysis/suppressions.h src/analysis/verdict.c \
+	src/analysis/verdict.h src/report/era.c src/report/era.h src/report/finding_text.c \
+	src/report/finding_text.h src/report/formats.h src/report/gate.c src/report/gate.h \
+	src/report/html.c src/report/json.h src/report/json_read.c src/report/json_stream.c \
+	src/report/json_stream.h src/report/json_write.c src/report/junit.c src/report/output.c \
+	src/report/output.h src/report/page.html src/report/page.js src/report/plain.c \
+	src/report/plain.h src/report/repository.c src/report/repository.h \
+	src/report/rules_write.c src/report/sarif.c src/report/stack_text.c \
+	src/report/stack_text.h src/report/where_text.c src/report/where_text.h
 bin_gpuleak_SOURCES = $(reporter_sources) \
-	src/cli/commands.h src/cli/main.c src/cli/report.c src/cli/run.c src/cli/serve.c \
-	src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/tree.c src/cli/tree.h \
-	src/cli/watch.c
+	src/cli/census.c src/cli/census.h src/cli/commands.h src/cli/diff.c src/cli/doctor.c \
+	src/cli/main.c src/cli/plant.c src/cli/plant.h src/cli/report.c src/cli/run.c \
+	src/cli/serve.c src/cli/serve.h src/cli/sources.c src/cli/sources.h src/cli/top.c \
+	src/cli/tree.c src/cli/tree.h src/cli/watch.c
 
 # The assembler reads these files, which the compiler's dependency lists do not show.
 $(filter %-exit.o,$(lib_libgpuleak_so_OBJECTS) $(lib_libgpuleak_faulty_so_OBJECTS)): \
 	hooks/python/shutdown.py
 $(filter %-rules.o,$(bin_gpuleak_OBJECTS)): src/analysis/rules.json
 
+$(filter %-html.o,$(bin_gpuleak_OBJECTS)): src/report/page.html src/report/page.js $(CHART_JS)
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = gpuleak.pc
+dist_pkgdata_DATA = docs/gpuleak.schema.json
+
+gpuleak.pc: gpuleak.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@version@|$(VERSION)|' \
+		-e 's|@to_includedir@|$(call relative,$(pkgconfigdir),$(includedir))|' \
+		-e 's|@to_libdir@|$(call relative,$(pkgconfigdir),$(libdir))|' $< >$@
+
 include_HEADERS = include/gpuleak.h
 dist_man_MANS = man/gpuleak.1 man/gpuleak.3 man/gpuleak-json.5
 dist_doc_DATA = README.md LICENSE CHANGELOG.md
 # By pattern, because the build tree has a tests/ folder too.
-EXTRA_DIST = pyproject.toml docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
+EXTRA_DIST = MANIFEST.in gpuleak.pc.in pyproject.toml setup.py src/python \
+	docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
 	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
 
 bench:
@@ -106,7 +128,8 @@ bench:
 .PHONY: bench
 
 dist-hook:
-	rm -rf '$(distdir)'/examples/__pycache__ '$(distdir)'/tests/driver/entry_points.c
+	find '$(distdir)' -name __pycache__ -prune -exec rm -r {} + -o -name '*.egg-info' -prune -exec rm -r {} +
+	rm -f '$(distdir)'/tests/driver/entry_points.c
 
 # `make check` runs the unit tests, and builds what scripts/test needs for the others.
 check_PROGRAMS =
@@ -117,7 +140,8 @@ tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
 tests_unit_unit_SOURCES = \
 	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
-	src/base/text.c src/base/values.c src/ledger/account.c src/ledger/ledger.c \
+	src/base/progress.c src/base/text.c src/base/values.c \
+	src/ledger/account.c src/ledger/ledger.c \
 	src/ledger/shard.c src/ledger/teardown.c src/ledger/aside.c src/ledger/clock.c \
 	src/ledger/graves.c src/ledger/lane.c src/ledger/tally.c src/analysis/growth.c \ src/record/history.c \
 	src/record/reader.c src/record/writer.c \
@@ -155,4 +179,4 @@ lib_libgpuleak_faulty_so_LDFLAGS = $(lib_libgpuleak_so_LDFLAGS) \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
 lib_libgpuleak_faulty_so_LDADD = $(lib_libgpuleak_so_LDADD)
 
-CLEANFILES = tests/driver/entry_points.c tests/driver/libcuda.so
+CLEANFILES = gpuleak.pc tests/driver/entry_points.c tests/driver/libcuda.so

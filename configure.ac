@@ -28,6 +28,14 @@ AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; install utha
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+AC_ARG_WITH([chart-js],
+    [AS_HELP_STRING([--with-chart-js=FILE], [the script of Chart.js 3 or 4, for the HTML report])],
+    [], [with_chart_js=/usr/share/javascript/chart.js/chart.min.js])
+AS_IF([test ! -f "$with_chart_js"],
+    [AC_MSG_WARN([the HTML report will have no charts; install libjs-chart.js or use --with-chart-js])
+     with_chart_js=/dev/null])
+AC_SUBST([CHART_JS], [$with_chart_js])
+
 AC_ARG_WITH([cuda-include],
     [AS_HELP_STRING([--with-cuda-include=DIR], [where cuda.h is, for the tests' stand-in driver])],
     [AC_SUBST([CUDA_INCLUDE], [$withval])])

@@ -74,6 +74,9 @@ GPULEAK_FUNCTION_(gpuleak_pool *, gpuleak_pool_create, (const char *name), (name
 /* Writes a report where the options say, as the signal does, and waits for it. */
 GPULEAK_FUNCTION_(void, gpuleak_report_now, (void), ())
 
+/* What is alive from that scope counts for no scope any more, but still for the report at exit. */
+GPULEAK_FUNCTION_(void, gpuleak_scope_excuse, (gpuleak_scope scope), (scope))
+
 /* The allocation with this address, handle or pool address is kept on purpose. */
 GPULEAK_FUNCTION_(void, gpuleak_keep, (uintptr_t address), (address))
 

@@ -28,6 +28,9 @@ PYTHON = sys.executable
 WITH_CUDA = (f"-L{DRIVER}", "-l:libcuda.so.1")
 SHARED = ("-shared", "-fPIC")
 
+# Markup, a terminal escape, SARIF's own syntax, a character that XML forbids, and a bad byte.
+HOSTILE = b"</script><script>alert(1)</script><!--]]>&\"'\x1b[31m[link](x) {0}\xef\xbf\xbf\xff"
+
 CUDA_HEADERS = "#define __CUDA_API_VERSION_INTERNAL\n#include <cuda.h>\n"
 OPENCL_HEADERS = (
     "#define CL_TARGET_OPENCL_VERSION 300\n#define CL_ENABLE_BETA_EXTENSIONS\n"

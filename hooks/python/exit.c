@@ -4,7 +4,7 @@
 #include "record/writer.h"
 #include "recorder/recorder.h"
 
-EMBED_TEXT(shutdown_source, "hooks/python/shutdown.py");
+EMBED_TEXT(shutdown_source, SOURCE_ROOT "/hooks/python/shutdown.py");
 
 static PyObject *set_aside(PyObject *self, PyObject *arguments)
 {

@@ -46,6 +46,13 @@ static void merge_rate(struct rate *known, struct rate rate)
         known->per_call = rate.per_call;
 }
 
+void findings_share(struct finding *finding, size_t process, struct total amount)
+{
+    if (!finding->share_count || finding->shares[finding->share_count - 1].process != process)
+        HEAP_APPEND(finding->shares, finding->share_count, (struct share){process});
+    total_add(&finding->shares[finding->share_count - 1].amount, amount);
+}
+
 struct finding *findings_add(struct findings *findings, const struct finding *finding)
 {
     uint64_t what = hash_what(finding), site = findings_site_hash(finding);
@@ -89,6 +96,9 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
     add(&known->released, finding->released);
     raise_to(&known->waited_bytes, finding->waited_bytes);
     merge_rate(&known->rate, finding->rate);
+    if (findings->in_process && finding->count)
+        findings_share(known, findings->process_count - 1,
+                       (struct total){finding->bytes, finding->count});
     return known;
 }
 
@@ -172,83 +182,4 @@ void findings_add_pool(struct findings *findings, const struct pool *pool)
     add(&known->used_bytes, pool->used_bytes);
     raise_to(&known->peak_reserved_bytes, pool->peak_reserved_bytes);
     raise_to(&known->peak_used_bytes, pool->peak_used_bytes);
-}
-
-/* Compares by the first pair that differs. */
-static int in_order(const uint64_t (*pairs)[2], size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (pairs[i][0] != pairs[i][1])
-            return pairs[i][0] < pairs[i][1] ? -1 : 1;
-    return 0;
-}
-
-static int worst_first(const void *left, const void *right)
-{
-    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
-    const uint64_t pairs[][2] = {{b->fails, a->fails}, {a->kind, b->kind},
-                                 {b->bytes, a->bytes}, {b->count, a->count},
-                                 {a->id, b->id},       {a->site_hash, b->site_hash}};
-    return in_order(pairs, sizeof pairs / sizeof pairs[0]);
-}
-
-static int largest_first(const void *left, const void *right)
-{
-    const struct related *a = *(struct related *const *)left, *b = *(struct related *const *)right;
-    const uint64_t pairs[][2] = {{a->role, b->role}, {b->bytes, a->bytes}, {b->count, a->count}};
-    int order = in_order(pairs, sizeof pairs / sizeof pairs[0]);
-    return order ? order
-                 : in_order((const uint64_t[][2]){{stack_site_hash(&a->stack),
-                                                   stack_site_hash(&b->stack)}},
-                            1);
-}
-
-static void sort(struct finding **list, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (list[i]->related_count)
-            qsort(list[i]->related, list[i]->related_count, sizeof(struct related *),
-                  largest_first);
-    if (count)
-        qsort(list, count, sizeof(struct finding *), worst_first);
-}
-
-static void set_suppressed_apart(struct findings *findings)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = findings->all[i];
-        if (finding->suppressed_by)
-            HEAP_APPEND(findings->suppressed, findings->suppressed_count, finding);
-        else
-            findings->all[kept++] = finding;
-        if (finding->suppressed_by && (finding->kind == KIND_LEAK || finding->kind == KIND_LIVE))
-            add(&findings->suppressed_bytes, finding->bytes);
-    }
-    findings->count = kept;
-}
-
-static bool fails(const struct finding *finding, unsigned fail_on, bool leaks_allowed)
-{
-    /* A leak that grew stands for its growth as well. */
-    if (finding->kind == KIND_LEAK && finding->rate.per_call > 0 && fail_on >> KIND_GROWTH & 1)
-        return true;
-    return fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
-}
-
-void findings_conclude(struct findings *findings, const struct options *options)
-{
-    set_suppressed_apart(findings);
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = findings->all[i];
-        total_add(&findings->totals[finding->kind], (struct total){finding->bytes, finding->count});
-    }
-    findings->max_leak = options->max_leak;
-    bool leaks_allowed = findings->totals[KIND_LEAK].bytes <= options->max_leak;
-    for (size_t i = 0; i < findings->count; i++) {
-        findings->all[i]->fails = fails(findings->all[i], options->fail_on, leaks_allowed);
-        findings->failed |= findings->all[i]->fails;
-    }
-    sort(findings->all, findings->count);
-    sort(findings->suppressed, findings->suppressed_count);
 }

@@ -7,6 +7,7 @@
 #include "base/heap.h"
 #include "base/kind.h"
 #include "base/options.h"
+#include "base/rank.h"
 #include "record/format.h"
 #include "symbols/frame.h"
 
@@ -18,6 +19,7 @@ struct process {
     const char **command;
     size_t word_count;
     enum ending ended;
+    struct rank rank;
 };
 
 enum role {
@@ -56,6 +58,44 @@ struct pool {
     UT_hash_handle hh;
 };
 
+/* Against a baseline. */
+enum novelty {
+    NOVELTY_UNKNOWN,
+    NOVELTY_NEW,
+    NOVELTY_GROWN,
+    NOVELTY_SHRUNK,
+    NOVELTY_GONE,
+    NOVELTY_SAME,
+    NOVELTY_COUNT
+};
+
+/* One process's part of a finding. */
+struct share {
+    size_t process; /* an index */
+    struct total amount;
+};
+
+struct labels {
+    const char **texts;
+    size_t count;
+};
+
+/* Of the process with the highest peak. */
+struct profile {
+    int pid;
+    uint64_t peak_bytes, used_at_peak;
+    size_t epochs;
+    uint64_t nanoseconds[HISTORY_EPOCHS], used[HISTORY_EPOCHS], reserved[HISTORY_EPOCHS];
+    struct profile_site {
+        uint64_t key;
+        const char *name;
+        struct labels path;
+        uint64_t peak_bytes;
+        uint64_t *levels; /* NULL but for the largest */
+    } * sites;
+    size_t site_count;
+};
+
 struct finding {
     enum kind kind;
     const char *api, *call, *resource, *description; /* NULL for an unchecked run */
@@ -80,14 +120,20 @@ struct finding {
     size_t related_count;
 
     /* Set here. */
+    struct share *shares;
+    size_t share_count;
     uint64_t id;
+    enum novelty novelty;
     bool fails;
     uint64_t site_hash;
     UT_hash_handle hh;
 };
 
 struct findings {
-    bool is_of_scope;
+    bool is_of_scope, wants_profile;
+    bool in_process;         /* what is added belongs to the last of the processes */
+    struct profile *profile; /* or NULL */
+    struct source_file *files_read;
     struct process *processes;
     size_t process_count;
     const char **remarks;
@@ -105,7 +151,10 @@ struct findings {
     size_t suppressed_count;
     uint64_t suppressed_bytes; /* that would have been leaked */
     struct total totals[KIND_COUNT];
-    uint64_t max_leak;
+    const char **unused_suppressions;
+    size_t unused_count;
+    bool has_baseline;
+    uint64_t counted_leak, max_leak; /* what is held against the limit, and that */
     bool failed;
 };
 
@@ -118,6 +167,8 @@ uint64_t findings_site_hash(const struct finding *finding);
 /* Merges it into the finding for the same kind and site, and returns that. One with a count of 0
  * only adds to `created`, and gives NULL if there is no such finding. */
 struct finding *findings_add(struct findings *findings, const struct finding *finding);
+
+void findings_share(struct finding *finding, size_t process, struct total amount);
 
 /* Merges it into those of a finding from findings_add, by role and site. */
 void findings_relate(struct findings *findings, struct finding *finding,
@@ -132,6 +183,3 @@ void findings_add_pool(struct findings *findings, const struct pool *pool);
 
 /* NULL if there is none. */
 const struct pool *findings_pool(const struct findings *findings, const char *name, int device);
-
-/* Sums, sorts and gives the verdict. */
-void findings_conclude(struct findings *findings, const struct options *options);

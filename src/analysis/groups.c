@@ -1,5 +1,7 @@
 #include "analysis/groups.h"
 
+#include "base/progress.h"
+
 /* The counters of a running process can be a call apart. */
 static uint64_t less(uint64_t whole, uint64_t part)
 {
@@ -128,9 +130,9 @@ void groups_make(struct groups *groups,
         if (!call_is_wanted[site->call / RECORD_ALIGNMENT] ||
             (groups->scope && !is_wanted(groups, site)))
             continue;
-        struct group *group = group_of(groups, site);
-        groups->by_site[((const char *)site - (const char *)record->header) / RECORD_ALIGNMENT] =
-            group;
+        size_t offset = (size_t)((const char *)site - (const char *)record->header);
+        progress_step("naming sites", offset, record->size);
+        struct group *group = groups->by_site[offset / RECORD_ALIGNMENT] = group_of(groups, site);
         add_site(groups, group, site);
     }
 }

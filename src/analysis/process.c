@@ -2,6 +2,7 @@
 
 #include "analysis/incidents.h"
 #include "analysis/pools.h"
+#include "analysis/profile.h"
 #include "analysis/sites.h"
 #include "base/text.h"
 
@@ -11,6 +12,8 @@ static struct process describe_process(const struct record_copy *record)
     struct process process = {.pid = header->pid,
                               .host = symbols_text(record, header->host),
                               .ended = ENDED_SIGNAL /* every other ending leaves a mark */};
+    if (header->rank >= 0 && header->rank < header->rank_count)
+        process.rank = (struct rank){header->rank, header->rank_count};
     if (header->ending != RECORD_NOT_ENDED)
         process.ended = ENDED_EXIT;
     else if (header->execs)
@@ -53,11 +56,14 @@ void process_analyse(struct findings *findings, const struct record_copy *record
 {
     struct symbols symbols = {.record = record};
     HEAP_APPEND(findings->processes, findings->process_count, describe_process(record));
+    findings->in_process = true;
     add_notes(findings, record);
     sites_analyse(findings, &symbols, scope);
     pools_analyse(findings, &symbols, !scope);
     if (!scope)
         incidents_analyse(findings, &symbols);
+    findings->in_process = false;
+    profile_analyse(findings, &symbols);
     for (size_t i = 0; i < symbols.problem_count; i++)
         findings_add_remark(findings, symbols.problems[i]);
 }

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/values.h"
 
-EMBED_TEXT(rules_source, "src/analysis/rules.json");
+EMBED_TEXT(rules_source, SOURCE_ROOT "/src/analysis/rules.json");
 
 static struct rule rules[RULES_MAX];
 static size_t rule_count;

@@ -1,8 +1,8 @@
-/* Defines name as the text of a file, whose path counts from the top of the source tree. */
+/* Defines name as the text of a file. */
 #pragma once
 
 #define EMBED_TEXT(name, path)                                                  \
     extern const char name[] __attribute__((visibility("hidden")));             \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name \
-            ":\n.incbin \"" SOURCE_ROOT "/" path "\"\n.byte 0\n"                \
+            ":\n.incbin \"" path "\"\n.byte 0\n"                                \
             ".popsection")

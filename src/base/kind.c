@@ -3,7 +3,7 @@
 #include <strings.h>
 
 static const char *const names[] = {
-#define KIND(constant, name) name,
+#define KIND(constant, name, summary) name,
 #include "base/kinds.def"
 #undef KIND
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 enum kind {
-#define KIND(constant, name) KIND_##constant,
+#define KIND(constant, name, summary) KIND_##constant,
 #include "base/kinds.def"
 #undef KIND
     KIND_COUNT

@@ -159,8 +159,8 @@ int options_parse(struct options *options, int argc, char **argv, bool flags_fir
 void options_describe(FILE *out)
 {
     for (const struct option_row *row = rows; row < rows + OPTION_COUNT; row++) {
-        fprintf(out, "  %-20s%s\n", heap_printf("--%s %s", row->flag, row->value_name), row->help);
-        fprintf(out, "  %-20s(%s%s%s)\n", "", variable_of(row), row->initial ? ", default " : "",
+        fprintf(out, "  %-25s%s\n", heap_printf("--%s %s", row->flag, row->value_name), row->help);
+        fprintf(out, "  %-25s(%s%s%s)\n", "", variable_of(row), row->initial ? ", default " : "",
                 row->initial ? row->initial : "");
     }
 }

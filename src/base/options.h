@@ -9,8 +9,9 @@ struct options {
     unsigned fail_on; /* bits numbered by enum kind */
     uint64_t max_leak;
     int exit_code, signal;
-    const char *log, *json; /* patterns for options_expand, or NULL */
-    const char *record_dir;
+    const char *log, *json, *junit, *sarif, *html,
+        *gen_suppressions; /* patterns for options_expand, or NULL */
+    const char *suppressions, *baseline, *record_dir;
     bool pools, help;
 };
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/heap.h"
+#include "base/progress.h"
 
 /* Jansson is the judge, as it has to accept the result. */
 static bool is_utf8(const char *text, size_t size)
@@ -33,7 +34,8 @@ static bool is_control(const unsigned char *at)
     /* U+2028 to U+202E and U+2066 to U+2069 break lines or reorder them. */
     bool layout = at[0] == 0xe2 && ((at[1] == 0x80 && at[2] >= 0xa8 && at[2] <= 0xae) ||
                                     (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9));
-    return at[0] < ' ' || at[0] == 0x7f || c1 || layout;
+    bool not_in_xml = at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe;
+    return at[0] < ' ' || at[0] == 0x7f || c1 || layout || not_in_xml;
 }
 
 static size_t keepable_size(const char *text, bool controls_too)
@@ -76,6 +78,7 @@ void text_complain(const char *format, ...)
     if (vasprintf(&message, format, arguments) < 0)
         heap_exhausted();
     va_end(arguments);
+    progress_stop();
     fprintf(stderr, "gpuleak: %s\n", text_inert(message));
     free(message);
 }

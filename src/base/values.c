@@ -71,7 +71,7 @@ const char *value_kinds(const char *text, unsigned *kinds)
             *kinds |= 1U << kind_named(name);
         } else {
             return heap_printf("\"%s\" is none of "
-#define KIND(constant, name) name ", "
+#define KIND(constant, name, summary) name ", "
 #include "base/kinds.def"
 #undef KIND
                                "all, none",

@@ -1,18 +1,30 @@
+#include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "base/values.h"
 #include "cli/commands.h"
+#include "cli/plant.h"
+#include "cli/tree.h"
 
 static const struct command {
     const char *name, *operands, *purpose;
+    int fewest, most; /* operands */
     bool flags_first;
     int (*run)(const struct options *, int count, char **words);
 } commands[] = {
-    {"run", "-- COMMAND...", "run a command and report on its whole process tree", true,
-     command_run},
-    {"report", "SOURCE...", "report on pids, records, JSON reports or folders of them", false,
-     command_report},
+    {"run", " [FLAGS] -- COMMAND...", "run a command and report on its whole process tree", 1,
+     INT_MAX, true, command_run},
+    {"report", " [FLAGS] SOURCE...", "report on pids, records, JSON reports or folders of them", 1,
+     INT_MAX, false, command_report},
+    {"diff", " [FLAGS] OLD NEW", "list what is new, grown, shrunk and gone between two sources", 2,
+     2, false, command_diff},
+    {"top", " PID", "watch the largest and the fastest-growing sites of a running process", 1, 1,
+     false, command_top},
+    {"doctor", "", "plant a leak through each GPU API that is present, and see it caught", 0, 0,
+     false, command_doctor},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
@@ -21,10 +33,10 @@ static int help(void)
 {
     puts("gpuleak finds GPU memory leaks in unmodified CUDA and OpenCL programs.\n\nUsage:");
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++)
-        printf("  gpuleak %s [FLAGS] %s\n      %s\n", command->name, command->operands,
-               command->purpose);
+        printf("  gpuleak %s%s\n      %s\n", command->name, command->operands, command->purpose);
     puts("  LD_PRELOAD=libgpuleak.so COMMAND...\n"
          "      each process that uses a GPU reports for itself; set flags by their variables\n"
+         "  gpuleak --preload-path\n      print what to put in LD_PRELOAD\n"
          "  gpuleak --help | --version\n\nFlags:");
     options_describe(stdout);
     puts(
@@ -42,11 +54,32 @@ static int dispatch(const struct command *command, int argc, char **argv)
         return STATUS_NO_VERDICT;
     if (options.help)
         return help();
-    if (first == argc) {
-        text_complain("usage: gpuleak %s [FLAGS] %s", command->name, command->operands);
+    if (argc - first < command->fewest || argc - first > command->most) {
+        text_complain("usage: gpuleak %s%s", command->name, command->operands);
         return STATUS_NO_VERDICT;
     }
     return command->run(&options, argc - first, argv + first);
+}
+
+static int print_preload_path(void)
+{
+    const char *library = tree_find_library();
+    if (library && strpbrk(library, " :"))
+        text_complain("LD_PRELOAD cannot hold %s, which has a space or a colon; use gpuleak run",
+                      library);
+    else if (library && puts(library) >= 0)
+        return 0;
+    return STATUS_NO_VERDICT;
+}
+
+/* For the Python package, so that its sizes read as the options' do. */
+static int print_bytes(const char *size)
+{
+    uint64_t bytes;
+    const char *problem = value_size(size, &bytes);
+    if (problem)
+        text_complain("bad size \"%s\": %s", size, problem);
+    return problem || printf("%" PRIu64 "\n", bytes) < 0 ? STATUS_NO_VERDICT : 0;
 }
 
 int main(int argc, char **argv)
@@ -59,6 +92,12 @@ int main(int argc, char **argv)
         return command_watch(argc - 2, argv + 2);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
         return help();
+    if (strcmp(word, "plant") == 0 && argc == 3)
+        return plant_leak(argv[2]);
+    if (strcmp(word, "bytes") == 0 && argc == 3)
+        return print_bytes(argv[2]);
+    if (strcmp(word, "--preload-path") == 0)
+        return print_preload_path();
     if (strcmp(word, "--version") == 0)
         return puts(PACKAGE_STRING) < 0;
 

@@ -30,7 +30,7 @@ struct run {
 static int report(void *data)
 {
     struct run *run = data;
-    struct findings findings = {0};
+    struct findings findings = output_empty_findings(run->destination.options);
     tree_analyse(&run->tree, &findings);
     return output_deliver(&run->destination, &findings);
 }
@@ -164,9 +164,9 @@ static int supervise(struct run *run, pid_t pid, char **words)
 
 int command_run(const struct options *options, int count, char **words)
 {
-    struct run run = {.destination = {options, getpid(), era_start(getpid())}};
-    if (!serve_check_outputs(options) || !output_check(&run.destination) ||
-        !tree_open(&run.tree, options))
+    struct run run = {.destination = {options, getpid(), era_start(getpid()),
+                                      .beside_program = true, .rank = rank_from_environment()}};
+    if (!output_check(&run.destination) || !tree_open(&run.tree, options))
         return STATUS_NO_VERDICT;
     run.destination.claims = run.tree.control->claims;
     pid_t pid = start(&run, words);

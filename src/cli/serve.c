@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/progress.h"
 #include "base/status.h"
 #include "base/text.h"
 
@@ -13,8 +14,10 @@ int serve_report(int (*report)(void *data), void *data)
 {
     int status;
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        progress_start();
         _exit(report(data));
+    }
     if (child < 0) /* out of processes; a report is worth more than the isolation */
         return report(data);
     while (waitpid(child, &status, 0) < 0)
@@ -41,17 +44,4 @@ void serve_requests(struct control *control, int (*report)(void *data), bool (*i
         }
         control_wait(control, bell);
     }
-}
-
-bool serve_check_outputs(const struct options *options)
-{
-    const char *const names[] = {options->log, options->json};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        if (names[i] && (strcmp(names[i], "-") == 0 || strcmp(names[i], "/dev/stdout") == 0)) {
-            text_complain("bad value \"%s\" for --%s: standard output is the program's", names[i],
-                          i ? "json" : "log");
-            return false;
-        }
-    }
-    return true;
 }

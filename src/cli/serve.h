@@ -13,6 +13,3 @@ int serve_report(int (*report)(void *data), void *data);
 /* Makes a report for each request, until is_over says so; whoever changes that rings the bell. */
 void serve_requests(struct control *control, int (*report)(void *data), bool (*is_over)(void *data),
                     void *data);
-
-/* Refuses "-" as an output, because standard output is the program's. */
-bool serve_check_outputs(const struct options *options);

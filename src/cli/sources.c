@@ -10,6 +10,7 @@
 
 #include "analysis/process.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "report/json.h"
 
@@ -44,19 +45,27 @@ static const char *named(const char *name, const char *problem)
     return problem ? heap_printf("%s: %s", name, problem) : NULL;
 }
 
+struct source_file {
+    uint64_t identity[2];
+    UT_hash_handle hh;
+};
+
 /* Reads each file once, however many names lead to it. */
-static bool is_new(const struct stat *file)
+static bool is_new(struct findings *findings, const struct stat *file)
 {
-    static struct seen {
-        uint64_t identity[2];
-        UT_hash_handle hh;
-    } * all;
-    struct seen *seen = HEAP_NEW(struct seen, 1), *earlier;
-    *seen = (struct seen){.identity = {file->st_dev, file->st_ino}};
-    HASH_FIND(hh, all, seen->identity, sizeof seen->identity, earlier);
+    struct source_file *seen = HEAP_NEW(struct source_file, 1), *earlier;
+    *seen = (struct source_file){.identity = {file->st_dev, file->st_ino}};
+    HASH_FIND(hh, findings->files_read, seen->identity, sizeof seen->identity, earlier);
     if (!earlier)
-        HASH_ADD(hh, all, identity, sizeof seen->identity, seen);
+        HASH_ADD(hh, findings->files_read, identity, sizeof seen->identity, seen);
     return !earlier;
+}
+
+static struct stat passed_over;
+
+void sources_pass_over(const char *path)
+{
+    stat(path, &passed_over);
 }
 
 static const char *add_file(struct findings *findings, const char *path)
@@ -67,7 +76,7 @@ static const char *add_file(struct findings *findings, const char *path)
         return named(path, strerror(errno));
     const char *problem = NULL;
     bool is_record = record_recognise(fileno(in)) || fnmatch("*" RECORD_SUFFIX, path, 0) == 0;
-    if (is_new(&file))
+    if (is_new(findings, &file))
         problem = is_record ? sources_add_record(findings, fileno(in), 0)
                             : json_report_read(findings, in);
     fclose(in);
@@ -77,8 +86,16 @@ static const char *add_file(struct findings *findings, const char *path)
 static const char *add_all(struct findings *findings, const char **paths)
 {
     const char *problem = NULL;
-    for (; *paths && !problem; paths++)
-        problem = add_file(findings, *paths);
+    size_t count = 0;
+    while (paths[count])
+        count++;
+    for (size_t i = 0; i < count && !problem; i++) {
+        struct stat file;
+        progress_step("reading", i, count);
+        if (count == 1 || stat(paths[i], &file) != 0 || file.st_ino != passed_over.st_ino ||
+            file.st_dev != passed_over.st_dev)
+            problem = add_file(findings, paths[i]);
+    }
     return problem;
 }
 
@@ -118,17 +135,24 @@ static const char **records_mapped(FILE *maps, const char *pid)
     return records;
 }
 
-static const char *add_process(struct findings *findings, const char *pid)
+static bool is_pid(const char *word)
 {
+    return word[0] && !word[strspn(word, "0123456789")];
+}
+
+const char *sources_of_process(const char *pid, const char ***records)
+{
+    if (!is_pid(pid))
+        return named(pid, "not a process id");
     FILE *maps = fopen(heap_printf("/proc/%s/maps", pid), "re");
     if (!maps)
         return named(pid, errno == ENOENT ? "no such file or process" : strerror(errno));
-    const char **records = records_mapped(maps, pid);
+    *records = records_mapped(maps, pid);
     fclose(maps);
-    if (!records || !*records)
+    if (!*records || !**records)
         return named(pid, "this process has no record: gpuleak is not loaded into it, or it has "
                           "made no GPU call");
-    return add_all(findings, records);
+    return NULL;
 }
 
 const char *sources_add(struct findings *findings, const char *source)
@@ -136,9 +160,10 @@ const char *sources_add(struct findings *findings, const char *source)
     struct stat file;
     if (stat(source, &file) == 0)
         return S_ISDIR(file.st_mode) ? add_folder(findings, source) : add_file(findings, source);
-    if (errno == ENOENT && source[0] && !source[strspn(source, "0123456789")])
-        return add_process(findings, source);
-    return named(source, strerror(errno));
+    if (errno != ENOENT || !is_pid(source))
+        return named(source, strerror(errno));
+    const char **records = NULL, *problem = sources_of_process(source, &records);
+    return problem ? problem : add_all(findings, records);
 }
 
 struct process sources_describe_process(int pid, enum ending ended)

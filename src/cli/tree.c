@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "cli/sources.h"
 
-static const char *find_library(void)
+const char *tree_find_library(void)
 {
     static char program[PATH_MAX], library[PATH_MAX];
     const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : ".";
@@ -27,7 +27,7 @@ static const char *find_library(void)
 
 static bool set_environment(const struct tree *tree)
 {
-    const char *library = find_library(), *earlier = getenv("LD_PRELOAD");
+    const char *library = tree_find_library(), *earlier = getenv("LD_PRELOAD");
     if (!library)
         return false;
     /* The loader splits LD_PRELOAD at these, and has no way to quote them. */
@@ -79,6 +79,9 @@ bool tree_open(struct tree *tree, const struct options *options)
         tree_close(tree);
         return false;
     }
+    static char suppressions[PATH_MAX];
+    if (options->suppressions && realpath(options->suppressions, suppressions))
+        setenv("GPULEAK_SUPPRESSIONS", suppressions, 1); /* for scopes */
     if (options->pools)
         unsetenv("GPULEAK_POOLS"); /* the flag wins, and the library reads the variable */
     else

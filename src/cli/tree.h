@@ -11,6 +11,9 @@ struct tree {
     struct process root; /* the command itself */
 };
 
+/* The path of libgpuleak.so, or NULL after saying why not. */
+const char *tree_find_library(void);
+
 /* Makes the files and sets the environment for the command. False after saying why not. */
 bool tree_open(struct tree *tree, const struct options *options);
 

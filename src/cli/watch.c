@@ -24,6 +24,7 @@
 #include "cli/sources.h"
 #include "record/reader.h"
 #include "report/era.h"
+#include "report/gate.h"
 #include "report/output.h"
 #include "report/plain.h"
 
@@ -88,19 +89,19 @@ static bool analyse(const struct watch *watch, uint32_t scope, struct findings *
 static int report(void *data)
 {
     struct watch *watch = data;
-    struct findings findings = {0};
+    struct findings findings = output_empty_findings(watch->destination.options);
     return analyse(watch, 0, &findings) ? output_deliver(&watch->destination, &findings)
                                         : STATUS_NO_VERDICT;
 }
 
-static int report_scope(const struct watch *watch, struct options options, const char *mark)
+static int report_scope(const struct watch *watch, const char *suppressions, const char *mark)
 {
     struct findings findings = {.is_of_scope = true};
-    if (!analyse(watch, (uint32_t)strtoul(mark, NULL, 10), &findings))
+    const struct gate *gate = gate_load(
+        &(struct options){1U << KIND_LEAK | 1U << KIND_UNCHECKED, .suppressions = suppressions});
+    if (!gate || !analyse(watch, (uint32_t)strtoul(mark, NULL, 10), &findings))
         return STATUS_NO_VERDICT;
-    options.fail_on = 1U << KIND_LEAK | 1U << KIND_UNCHECKED;
-    options.max_leak = 0;
-    findings_conclude(&findings, &options);
+    verdict_conclude(&findings, gate);
     uint64_t left = findings.totals[KIND_LEAK].bytes;
     fprintf(stderr, "%" PRId64 "\n", findings.totals[KIND_UNCHECKED].count ? -1 : (int64_t)left);
     plain_report_write(&findings, false, stderr);
@@ -189,18 +190,21 @@ int command_watch(int count, char **words)
     struct options options;
     struct control unshared = {0};
     struct watch watch = {.path = words[1],
-                          .destination = {.options = &options, .claims = unshared.claims}};
-    if (options_parse(&options, 1, words, true) < 0 || !serve_check_outputs(&options))
+                          .destination = {.options = &options,
+                                          .claims = unshared.claims,
+                                          .beside_program = true,
+                                          .rank = rank_from_environment()}};
+    if (options_parse(&options, 1, words, true) < 0)
         return STATUS_WATCH_BAD_OPTION;
     if (strcmp(words[0], "unrecorded") == 0 && count == 3)
         return report_unrecorded(&watch.destination, words[1], words[2]);
     if (!watch.path[0])
-        return 0;
+        return output_check(&watch.destination) ? 0 : STATUS_WATCH_BAD_OPTION;
     if (!attach(&watch))
         return STATUS_NO_VERDICT;
 
     if (strcmp(words[0], "scope") == 0 && count == 3)
-        return report_scope(&watch, options, words[2]);
+        return report_scope(&watch, options.suppressions, words[2]);
     if (strcmp(words[0], "report") == 0) {
         if (is_over(&watch))
             conclude(&watch);

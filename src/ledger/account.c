@@ -83,6 +83,18 @@ static uint64_t level_of(const struct record_site_and_usage *both)
     return both->site.is_memory ? record_live_bytes(both) : record_live_count(both);
 }
 
+/* Call before each change. A site that has not changed since a peak still has its level there. */
+static void before_change(struct record_usage *usage, uint64_t level)
+{
+    history_touch(&usage->history, clock_now(), level);
+    uint64_t peak = usage->is_block ? ((struct record_pool *)entry_at(usage->pool))->peak_used_bytes
+                                    : totals->peak_bytes;
+    if (peak == usage->peak_seen)
+        return;
+    atomic_store_explicit(&usage->at_peak, level, memory_order_relaxed);
+    atomic_store_explicit(&usage->peak_seen, peak, memory_order_relaxed);
+}
+
 void account_created(const struct resource *resource)
 {
     struct record_site_and_usage *both = entry_at(resource->site);
@@ -90,7 +102,7 @@ void account_created(const struct resource *resource)
     struct record_usage *usage = &both->usage;
     struct lane *lane = lane_own();
     uint64_t bytes = counted_bytes(resource), before = level_of(both);
-    history_touch(&usage->history, clock_now(), before);
+    before_change(usage, before);
     bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
     clock_tick(lane, rose ? CLOCK_RISE : CLOCK_WORK);
     lane_add(usage->lane, &site->created, 1);
@@ -124,7 +136,7 @@ static void account_gone(struct shard *shard, struct resource *resource, bool fr
     struct record_site_and_usage *both = entry_at(resource->site);
     struct record_usage *usage = &both->usage;
     uint64_t bytes = counted_bytes(resource);
-    history_touch(&usage->history, clock_now(), level_of(both));
+    before_change(usage, level_of(both));
     if (resource->aside)
         add_to(&usage->aside[resource->aside], resource, -1);
     if (resource->tally)

@@ -39,9 +39,11 @@ _Atomic uint32_t ledger_era;
 static uint64_t count_survivors(struct shard *shard, unsigned space, uint32_t era, uint32_t mark)
 {
     uint64_t bytes = 0;
-    for (const struct resource *resource = shard_last(shard, space);
+    for (struct resource *resource = shard_last(shard, space);
          resource && resource->handle && resource->era >= era; resource = resource->hh.prev)
-        if (!resource->dead && !resource->aside)
+        if (!mark)
+            resource->excused = true;
+        else if (!resource->dead && !resource->aside && !resource->excused)
             bytes += account_survivor(resource, mark);
     return bytes;
 }

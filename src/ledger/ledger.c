@@ -120,7 +120,7 @@ static void enter(struct shard *shard, struct resource *dead,
     resource->era = era;
     resource->aside = RECORD_NOT_ASIDE;
     resource->holds_another = held != NULL;
-    resource->doomed = resource->dead = false;
+    resource->doomed = resource->excused = resource->dead = false;
     if (held)
         resource->held = held;
     if (!dead)

@@ -103,7 +103,8 @@ bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, u
 extern _Atomic uint32_t ledger_era;
 
 /* Counts what is alive from that era on into its sites' usage, under a mark that is new, and
- * returns the bytes. It visits no older resource. One call at a time. */
+ * returns the bytes. It visits no older resource. The mark 0 excuses them from all later counts
+ * instead. One call at a time. */
 uint64_t ledger_mark_survivors(uint32_t era, uint32_t mark);
 
 /* The number of the cycle collection that this thread is in, or 0. */

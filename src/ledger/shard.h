@@ -36,6 +36,7 @@ struct resource {
     bool has_grave : 1, listed : 1, holds_another : 1;
     bool doomed : 1;    /* its owner's teardown has begun */
     bool only_held : 1; /* counted in its site's `held` */
+    bool excused : 1;   /* from every scope */
     bool dead : 1;      /* listed only so that a second free can be recognised */
 };
 

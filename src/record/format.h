@@ -53,7 +53,8 @@ struct record_header {
     uint32_t temporary;     /* the record and its folder go once it is reported */
     _Atomic uint32_t execs; /* begun and not failed */
     record_ref timeline;
-    uint32_t reserved[3];
+    int32_t rank, rank_count;
+    uint32_t reserved;
     alignas(64) uint64_t unused;
     alignas(64) _Atomic uint64_t peak_bytes;
     alignas(64) struct control control;
@@ -153,7 +154,10 @@ struct record_usage {
     uint16_t is_block; /* its bytes lie within other resources, which are the pool's reserve */
     uint16_t lane;
     struct record_amount foreign; /* frees by other threads, which the site's own counters lack */
-    struct history history;       /* of live bytes, or of live handles; sampled at each creation */
+    _Atomic uint64_t
+        peak_seen; /* the latest peak, of its pool or else of all, before its last change */
+    _Atomic uint64_t at_peak; /* its bytes then */
+    struct history history;   /* of live bytes, or of live handles; sampled at each creation */
     struct record_amount aside[RECORD_ASIDE_COUNT];
     _Atomic uint32_t ever_aside; /* bits numbered by reason */
     uint32_t scope;              /* the last look at a scope that found any of these alive */

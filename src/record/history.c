@@ -1,7 +1,7 @@
 #include "record/history.h"
 
 #include "base/hints.h"
-#include <string.h>
+#include <stddef.h>
 
 /* An epoch is 2 to this power long. */
 static unsigned scale_at(uint64_t now)
@@ -14,23 +14,28 @@ unsigned history_epoch(uint64_t now)
     return (unsigned)(now >> scale_at(now));
 }
 
-static void fill(uint64_t *levels, unsigned from, uint64_t level)
+static void fill(struct epochs *epochs, unsigned from, uint64_t level)
 {
-    for (unsigned i = from; i < HISTORY_EPOCHS; i++)
-        levels[i] = level;
+    for (unsigned i = from; i < HISTORY_EPOCHS; i++) {
+        epochs->levels[i] = level;
+        epochs->starts[i] = (float)level;
+    }
 }
 
-/* Rewrites levels, which are history's or a copy of them, for a later time. */
-static void carry(uint64_t *levels, const struct history *history, uint64_t now, uint64_t level)
+/* Rewrites epochs, which are history's or a copy of them, for a later time. */
+static void carry(struct epochs *epochs, const struct history *history, uint64_t now,
+                  uint64_t level)
 {
-    uint64_t until = history->until, then = until - 1;
+    uint64_t until = history->until, then = until - 1, *levels = epochs->levels;
     if (until && history->lowest != UINT64_MAX)
         levels[history_epoch(then)] = history->lowest;
-    fill(levels, until ? history_epoch(then) + 1 : 0, level);
+    fill(epochs, until ? history_epoch(then) + 1 : 0, level);
     for (unsigned scale = scale_at(then); scale < scale_at(now); scale++) {
-        for (size_t i = 0; i < HISTORY_EPOCHS / 2; i++)
+        for (size_t i = 0; i < HISTORY_EPOCHS / 2; i++) {
             levels[i] = levels[2 * i] < levels[2 * i + 1] ? levels[2 * i] : levels[2 * i + 1];
-        fill(levels, HISTORY_EPOCHS / 2, level);
+            epochs->starts[i] = epochs->starts[2 * i];
+        }
+        fill(epochs, HISTORY_EPOCHS / 2, level);
     }
 }
 
@@ -39,7 +44,7 @@ RARE void history_advance(struct history *history, uint64_t now, uint64_t level)
     if (atomic_exchange_explicit(&history->advancing, true, memory_order_acquire))
         return;
     if (now >= history->until) {
-        carry(history->levels, history, now, level);
+        carry(&history->epochs, history, now, level);
         atomic_store_explicit(&history->lowest, UINT64_MAX, memory_order_relaxed);
         atomic_store_explicit(&history->until, (uint64_t)(history_epoch(now) + 1) << scale_at(now),
                               memory_order_relaxed);
@@ -50,8 +55,18 @@ RARE void history_advance(struct history *history, uint64_t now, uint64_t level)
 void history_add_to(uint64_t sums[HISTORY_EPOCHS], const struct history *history, uint64_t now,
                     uint64_t level)
 {
-    uint64_t levels[HISTORY_EPOCHS];
-    carry(memcpy(levels, history->levels, sizeof levels), history, now, level);
+    struct epochs epochs = history->epochs;
+    carry(&epochs, history, now, level);
     for (unsigned i = 0; i <= history_epoch(now); i++)
-        sums[i] += levels[i];
+        sums[i] += epochs.levels[i];
+}
+
+void history_add_starts_to(uint64_t sums[HISTORY_EPOCHS], const struct history *history,
+                           uint64_t now, uint64_t level)
+{
+    struct epochs epochs = history->epochs;
+    carry(&epochs, history, now, level);
+    for (unsigned i = 0; i <= history_epoch(now); i++)
+        sums[i] +=
+            epochs.starts[i] > 0 && epochs.starts[i] < 1e19F ? (uint64_t)epochs.starts[i] : 0;
 }

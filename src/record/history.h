@@ -21,7 +21,11 @@ struct history {
     _Atomic uint64_t latest, highest;
     _Atomic uint32_t advancing;
     uint32_t reserved;
-    uint64_t levels[HISTORY_EPOCHS];
+    struct epochs {
+        uint64_t levels[HISTORY_EPOCHS];
+        float
+            starts[HISTORY_EPOCHS]; /* for pictures: unlike the lowest, these of all sites add up */
+    } epochs;
 };
 
 /* The index of the last epoch at that time. */
@@ -53,3 +57,7 @@ static inline bool history_note(struct history *history, uint64_t level)
 /* For readers: adds each epoch up to now's to sums, given the present level. */
 void history_add_to(uint64_t sums[HISTORY_EPOCHS], const struct history *history, uint64_t now,
                     uint64_t level);
+
+/* The same for the level at which each epoch began. */
+void history_add_starts_to(uint64_t sums[HISTORY_EPOCHS], const struct history *history,
+                           uint64_t now, uint64_t level);

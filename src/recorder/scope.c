@@ -103,3 +103,9 @@ int64_t gpuleak_scope_end(gpuleak_scope scope, char **report)
     errno = error;
     return bytes;
 }
+
+void gpuleak_scope_excuse(gpuleak_scope scope)
+{
+    if (recorder_state == RECORDER_RECORDING)
+        ledger_mark_survivors(scope, 0);
+}

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/rank.h"
 #include "base/status.h"
 #include "record/writer.h"
 #include "recorder/launch.h"
@@ -43,6 +44,9 @@ static void describe_process(void)
         record->command = record_intern_bytes(text, (size_t)size - !text[size - 1]);
     if (gethostname(text, sizeof text) == 0)
         record->host = record_intern_text(text);
+    struct rank rank = rank_from_environment();
+    record->rank = rank.number;
+    record->rank_count = rank.count;
     record->directory = record_intern_text(origin_directory());
 }
 

@@ -1,6 +1,7 @@
 #include "report/finding_text.h"
 
 #include "base/text.h"
+#include "report/where_text.h"
 
 enum { STACK_LINES = 12, RELATED_LINES = 3, RELATED_PER_ROLE = 3 };
 
@@ -120,6 +121,16 @@ static void write_explanation(const struct findings *findings, const struct find
                 text_size(finding->waited_bytes));
     else if (finding->kind != KIND_GROWTH)
         write_fates(finding, out);
+    const char *where = where_text(findings, finding);
+    if (where)
+        fprintf(out, "  %s\n", where);
+    if (finding->novelty)
+        fprintf(out, "  %s the baseline\n",
+                finding->novelty == NOVELTY_NEW     ? "not in"
+                : finding->novelty == NOVELTY_GROWN ? "larger than in"
+                                                    : "no larger than in");
+    if (finding->suppressed_by)
+        fprintf(out, "  suppressed by %s\n", text_inert(finding->suppressed_by));
     if (finding->rate.per_call > 0)
         write_rate(finding, out);
     const struct pool *pool =
@@ -188,18 +199,40 @@ static void write_related(const struct finding *finding, const struct style *sty
     }
 }
 
+static const char *title_and_place(const struct finding *finding)
+{
+    return heap_printf("%s%s%s", title(finding), finding->stack.depth ? " at " : "",
+                       stack_text_place(&finding->stack));
+}
+
 void finding_text_write(const struct findings *findings, const struct finding *finding,
                         bool in_full, const struct style *style, FILE *out)
 {
-    fprintf(out, "%s%s%s:%s %s", in_full ? "\n" : "", finding->fails ? style->red : style->bold,
-            kind_name(finding->kind), style->plain, title(finding));
-    if (!in_full) {
-        fprintf(out, "%s%s\n", finding->stack.depth ? " at " : "",
-                stack_text_place(&finding->stack));
+    fprintf(out, "%s%s:%s %s\n", finding->fails ? style->red : style->bold,
+            kind_name(finding->kind), style->plain,
+            in_full ? title(finding) : title_and_place(finding));
+    if (!in_full)
         return;
-    }
-    fputc('\n', out);
     write_explanation(findings, finding, out);
     stack_text_write(&finding->stack, STACK_LINES, style, out);
     write_related(finding, style, out);
+}
+
+const char *finding_text_line(const struct finding *finding)
+{
+    return heap_printf("%s: %s", kind_name(finding->kind), title_and_place(finding));
+}
+
+const char *finding_text_full(const struct findings *findings, const struct finding *finding)
+{
+    char *text;
+    FILE *out = open_memstream(&text, &(size_t){0});
+    if (!out)
+        heap_exhausted();
+    finding_text_write(findings, finding, true, &(struct style){"", "", "", "", ""}, out);
+    if (fclose(out) != 0)
+        heap_exhausted();
+    const char *copy = heap_strdup(text);
+    free(text);
+    return copy;
 }

@@ -1,11 +1,16 @@
 #include "report/json.h"
 
-#include <jansson.h>
 #include <limits.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+
+enum { MAX_REPORT_SIZE = INT_MAX };
 
 /* Remembers the first thing that is wrong, so that the callers can read on without checks. */
 struct reader {
     const char *problem;
+    size_t first_process, process_count; /* this report's, among the findings' */
 };
 
 static void reject(struct reader *reader, const char *key, const char *expected)
@@ -59,23 +64,54 @@ static const char *string_at(struct reader *reader, const json_t *array, size_t 
     return heap_strdup(text ? text : "");
 }
 
+static const char *borrowed(struct reader *reader, const json_t *object, const char *key)
+{
+    return json_string_value(member(reader, object, key, JSON_STRING, false));
+}
+
+/* Stacks and reports share most of their frames, so each is kept and classified once. */
+static const struct frame *shared_frame(const struct frame *read)
+{
+    static struct kept {
+        uint64_t key;
+        struct frame frame;
+        UT_hash_handle hh;
+    } * all;
+    uint64_t key = hash_text(
+        hash_text(hash_text(hash_text(HASH_SEED, read->function), read->file), read->module),
+        read->source);
+    key = hash_pair(hash_pair(key, read->address),
+                    (uint64_t)read->line << 2 | read->python << 1 | read->inlined);
+    struct kept *kept;
+    HASH_FIND(hh, all, &key, sizeof key, kept);
+    if (kept)
+        return &kept->frame;
+    kept = HEAP_NEW(struct kept, 1);
+    *kept = (struct kept){key, *read};
+    kept->frame.function = heap_strdup(read->function);
+    kept->frame.file = heap_strdup(read->file);
+    kept->frame.module = heap_strdup(read->module);
+    kept->frame.source = heap_strdup(read->source);
+    frame_finish(&kept->frame);
+    HASH_ADD(hh, all, key, sizeof key, kept);
+    return &kept->frame;
+}
+
 static const struct frame *read_frame(struct reader *reader, const json_t *object)
 {
     if (!json_is_object(object))
         reject(reader, "stack", "a list of objects");
-    const char *language = string(reader, object, "language"),
-               *address = string(reader, object, "address");
-    struct frame *frame = HEAP_NEW(struct frame, 1);
-    *frame = (struct frame){.function = string(reader, object, "function"),
-                            .file = string(reader, object, "file"),
-                            .module = string(reader, object, "module"),
-                            .source = string(reader, object, "source"),
-                            .line = small_number(reader, object, "line", 0),
-                            .address = address ? strtoull(address, NULL, 16) : 0,
-                            .python = language && strcmp(language, "python") == 0,
-                            .inlined = json_is_true(json_object_get(object, "inlined"))};
-    frame_finish(frame);
-    return frame;
+    const char *language = borrowed(reader, object, "language"),
+               *address = borrowed(reader, object, "address");
+    return shared_frame(
+        &(struct frame){.function = borrowed(reader, object, "function"),
+                        .file = borrowed(reader, object, "file"),
+                        .module = borrowed(reader, object, "module"),
+                        .source = borrowed(reader, object, "source"),
+                        .line = small_number(reader, object, "line", 0),
+                        .address = address ? strtoull(address, NULL, 16) : 0,
+                        .python = language && strcmp(language, "python") == 0,
+                        .inlined = json_is_true(json_object_get(object, "inlined"))});
 }
 
 static struct stack read_stack(struct reader *reader, const json_t *owner)
@@ -122,6 +158,23 @@ static double real(struct reader *reader, const json_t *object, const char *key)
     return json_number_value(value);
 }
 
+static void read_shares(struct reader *reader, struct finding *merged, const struct finding *read,
+                        const json_t *list)
+{
+    if (!list && reader->process_count == 1)
+        findings_share(merged, reader->first_process, (struct total){read->bytes, read->count});
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *share = json_array_get(list, i);
+        uint64_t process = number(reader, share, "process", true);
+        if (process < reader->process_count)
+            findings_share(merged, reader->first_process + process,
+                           (struct total){number(reader, share, "bytes", true),
+                                          number(reader, share, "count", true)});
+        else
+            reject(reader, "process", "the index of one of the processes");
+    }
+}
+
 static void read_finding(struct reader *reader, struct findings *findings, const json_t *object)
 {
     const char *kind = string(reader, object, "kind");
@@ -153,6 +206,8 @@ static void read_finding(struct reader *reader, struct findings *findings, const
         reject(reader, "count", "at least 1");
     const json_t *list = member(reader, object, "related", JSON_ARRAY, false);
     struct finding *merged = reader->problem ? NULL : findings_add(findings, &finding);
+    if (merged)
+        read_shares(reader, merged, &finding, member(reader, object, "shares", JSON_ARRAY, false));
     for (size_t i = 0; merged && i < json_array_size(list); i++) {
         struct related related = read_related(reader, json_array_get(list, i));
         if (!reader->problem && merged->held_bytes == finding.held_bytes)
@@ -164,6 +219,10 @@ static struct process read_process(struct reader *reader, const json_t *object)
 {
     struct process process = {.pid = small_number(reader, object, "pid", 0),
                               .host = string(reader, object, "host")};
+    struct rank rank = {small_number(reader, object, "rank", 0),
+                        small_number(reader, object, "ranks", 0)};
+    if (rank.number >= 0 && rank.number < rank.count)
+        process.rank = rank;
     unsigned ended = choice(reader, object, "ended", json_ending_names, ENDING_COUNT);
     process.ended = ended < ENDING_COUNT ? ended : ENDED_UNKNOWN;
     const json_t *command = member(reader, object, "command", JSON_ARRAY, true);
@@ -187,6 +246,48 @@ static void read_pool(struct reader *reader, struct findings *findings, const js
         reject(reader, "name", "a string");
 }
 
+static void read_levels(const json_t *list, double unit, uint64_t *levels)
+{
+    for (size_t i = 0; i < json_array_size(list) && i < HISTORY_EPOCHS; i++) {
+        double level = json_number_value(json_array_get(list, i)) * unit;
+        levels[i] = level > 0 && level < 9e18 ? (uint64_t)(level + 0.5) : 0;
+    }
+}
+
+static struct profile_site read_profile_site(struct reader *reader, const json_t *object)
+{
+    const json_t *path = member(reader, object, "path", JSON_ARRAY, true),
+                 *levels = member(reader, object, "levels", JSON_ARRAY, false);
+    struct profile_site site = {.name = string(reader, object, "name"),
+                                .peak_bytes = number(reader, object, "peak_bytes", true),
+                                .levels = levels ? HEAP_NEW(uint64_t, HISTORY_EPOCHS) : NULL};
+    read_levels(levels, 1, site.levels);
+    while (site.path.count < json_array_size(path))
+        HEAP_APPEND(site.path.texts, site.path.count,
+                    string_at(reader, path, site.path.count, "path"));
+    return site;
+}
+
+static void read_profile(struct reader *reader, struct findings *findings, const json_t *object)
+{
+    if (!object || (findings->profile &&
+                    findings->profile->peak_bytes >= number(reader, object, "peak_bytes", true)))
+        return;
+    const json_t *seconds = member(reader, object, "seconds", JSON_ARRAY, true),
+                 *sites = member(reader, object, "sites", JSON_ARRAY, true);
+    struct profile *profile = findings->profile = HEAP_NEW(struct profile, 1);
+    *profile = (struct profile){
+        small_number(reader, object, "pid", 0), number(reader, object, "peak_bytes", true),
+        number(reader, object, "used_at_peak", true),
+        json_array_size(seconds) < HISTORY_EPOCHS ? json_array_size(seconds) : HISTORY_EPOCHS};
+    read_levels(seconds, 1e9, profile->nanoseconds);
+    read_levels(member(reader, object, "used", JSON_ARRAY, true), 1, profile->used);
+    read_levels(member(reader, object, "reserved", JSON_ARRAY, true), 1, profile->reserved);
+    while (profile->site_count < json_array_size(sites))
+        HEAP_APPEND(profile->sites, profile->site_count,
+                    read_profile_site(reader, json_array_get(sites, profile->site_count)));
+}
+
 static void read_each(struct reader *reader, struct findings *findings, const json_t *list,
                       void (*read)(struct reader *, struct findings *, const json_t *))
 {
@@ -204,6 +305,8 @@ static void read_report(struct reader *reader, struct findings *findings, const 
     const json_t *notes = member(reader, report, "notes", JSON_ARRAY, false);
     findings_add_totals(findings, number(reader, summary, "allocations", false),
                         number(reader, summary, "peak_bytes", false));
+    reader->first_process = findings->process_count;
+    reader->process_count = json_array_size(processes);
     for (size_t i = 0; i < json_array_size(processes); i++)
         HEAP_APPEND(findings->processes, findings->process_count,
                     read_process(reader, json_array_get(processes, i)));
@@ -212,21 +315,21 @@ static void read_report(struct reader *reader, struct findings *findings, const 
     read_each(reader, findings, member(reader, report, "suppressed", JSON_ARRAY, false),
               read_finding);
     read_each(reader, findings, member(reader, report, "pools", JSON_ARRAY, false), read_pool);
+    read_profile(reader, findings, member(reader, report, "profile", JSON_OBJECT, false));
     for (size_t i = 0; i < json_array_size(notes); i++)
         findings_add_remark(findings, string_at(reader, notes, i, "notes"));
 }
 
 const char *json_report_read(struct findings *findings, FILE *in)
 {
-    /* Editors on Windows put a byte-order mark first, which Jansson refuses. */
-    int first = getc(in);
-    if (first == 0xff || first == 0xfe)
-        return "the file is UTF-16; save it as UTF-8";
-    if (first != 0xef || getc(in) != 0xbb || getc(in) != 0xbf)
-        ungetc(first, in);
-
+    struct file_text text;
     json_error_t error;
-    json_t *report = json_loadf(in, JSON_REJECT_DUPLICATES, &error);
+    const char *problem = file_read_text(in, MAX_REPORT_SIZE, &text);
+    json_t *report =
+        problem ? NULL : json_loadb(text.start, text.size, JSON_REJECT_DUPLICATES, &error);
+    free(text.buffer);
+    if (problem)
+        return problem;
     if (!report)
         return heap_printf("neither a record nor valid JSON: line %d: %s", error.line, error.text);
     struct reader reader = {0};

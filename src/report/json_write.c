@@ -1,7 +1,9 @@
 #include "report/json.h"
 
 #include <inttypes.h>
-#include <jansson.h>
+
+#include "base/progress.h"
+#include "report/json_stream.h"
 
 const char *const json_ending_names[] = {[ENDED_UNKNOWN] = "unknown",
                                          [ENDED_EXIT] = "exit",
@@ -14,37 +16,18 @@ const char *const json_role_names[] = {
     [ROLE_RELEASE] = "release",       [ROLE_FIRST_FREE] = "first-free",
     [ROLE_ALLOCATION] = "allocation", [ROLE_IDLE_POOL] = "idle-pool"};
 
+const char *const json_novelty_names[] = {[NOVELTY_NEW] = "new",
+                                          [NOVELTY_GROWN] = "grown",
+                                          [NOVELTY_SHRUNK] = "shrunk",
+                                          [NOVELTY_GONE] = "gone",
+                                          [NOVELTY_SAME] = "unchanged"};
+
 /* Stacks share most of their frames, so each is turned into text once. */
 struct written_frame {
     const struct frame *frame;
     char *text;
     UT_hash_handle hh;
 };
-
-static char *dump(json_t *value)
-{
-    char *text = json_dumps(value, JSON_REAL_PRECISION(6));
-    if (!text)
-        heap_exhausted();
-    json_decref(value);
-    return text;
-}
-
-/* Writes an object without its closing brace, so that long members can follow piece by piece. */
-static void open_object(json_t *object, FILE *out)
-{
-    char *text = dump(object);
-    fwrite(text, 1, strlen(text) - 1, out);
-    free(text);
-}
-
-static json_t *strings(const char **texts, size_t count)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, json_string(texts[i]));
-    return array;
-}
 
 static const char *frame_text(const struct frame *frame)
 {
@@ -62,9 +45,7 @@ static const char *frame_text(const struct frame *frame)
         frame->inlined ? json_true() : NULL, "source", frame->source);
     written = HEAP_NEW(struct written_frame, 1);
     written->frame = frame;
-    char *text = dump(object);
-    written->text = heap_strdup(text);
-    free(text);
+    written->text = json_stream_text(object);
     HASH_ADD_PTR(all, frame, written);
     return written->text;
 }
@@ -91,11 +72,23 @@ static json_t *device(int ordinal)
     return ordinal < 0 ? json_null() : json_integer(ordinal);
 }
 
+static json_t *shares(const struct finding *finding)
+{
+    json_t *array = json_array();
+    for (const struct share *share = finding->shares;
+         share && share < finding->shares + finding->share_count; share++)
+        json_array_append_new(array,
+                              json_pack("{s:I, s:I, s:I}", "process", (json_int_t)share->process,
+                                        "bytes", (json_int_t)share->amount.bytes, "count",
+                                        (json_int_t)share->amount.count));
+    return array;
+}
+
 static void write_finding(const struct finding *finding, FILE *out)
 {
-    open_object(
+    json_stream_open(
         json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I, "
-                  "s:I, s:o*, s:o*, s:o*, s:s*, s:s*, s:s*}",
+                  "s:I, s:o*, s:o*, s:o*, s:s*, s:s*, s:s*, s:s*, s:o}",
                   "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
                   "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
                   finding->resource, "description", finding->description, "device",
@@ -108,17 +101,19 @@ static void write_finding(const struct finding *finding, FILE *out)
                   "waited_bytes",
                   finding->kind == KIND_GC ? json_integer((json_int_t)finding->waited_bytes) : NULL,
                   "rate", rate(finding->rate), "pool", finding->pool, "first_requester",
-                  finding->first_requester, "suppressed_by", finding->suppressed_by),
+                  finding->first_requester, "suppressed_by", finding->suppressed_by, "baseline",
+                  json_novelty_names[finding->novelty], "shares", shares(finding)),
         out);
     write_stack(&finding->stack, out);
     fputs(", \"related\": [", out);
     for (size_t i = 0; i < finding->related_count; i++) {
         const struct related *related = finding->related[i];
         fputs(i ? ",\n   " : "\n   ", out);
-        open_object(json_pack("{s:s, s:s*, s:s*, s:I, s:I}", "role", json_role_names[related->role],
-                              "call", related->call, "description", related->description, "count",
-                              (json_int_t)related->count, "bytes", (json_int_t)related->bytes),
-                    out);
+        json_stream_open(json_pack("{s:s, s:s*, s:s*, s:I, s:I}", "role",
+                                   json_role_names[related->role], "call", related->call,
+                                   "description", related->description, "count",
+                                   (json_int_t)related->count, "bytes", (json_int_t)related->bytes),
+                         out);
         write_stack(&related->stack, out);
         fputs("}", out);
     }
@@ -141,10 +136,13 @@ static json_t *processes(const struct findings *findings)
     json_t *array = json_array();
     for (size_t i = 0; i < findings->process_count; i++) {
         const struct process *process = &findings->processes[i];
-        json_array_append_new(array, json_pack("{s:i, s:s?, s:o, s:s}", "pid", process->pid, "host",
-                                               process->host, "command",
-                                               strings(process->command, process->word_count),
-                                               "ended", json_ending_names[process->ended]));
+        json_array_append_new(
+            array,
+            json_pack("{s:i, s:s?, s:o, s:s, s:o*, s:o*}", "pid", process->pid, "host",
+                      process->host, "command", json_strings(process->command, process->word_count),
+                      "ended", json_ending_names[process->ended], "rank",
+                      process->rank.count ? json_integer(process->rank.number) : NULL, "ranks",
+                      process->rank.count ? json_integer(process->rank.count) : NULL));
     }
     return array;
 }
@@ -163,11 +161,47 @@ static json_t *pools(const struct findings *findings)
     return array;
 }
 
+/* A damaged record can hold any number. */
+static json_t *amount(uint64_t bytes)
+{
+    return json_integer(bytes > INT64_MAX ? INT64_MAX : (json_int_t)bytes);
+}
+
+static json_t *amounts(const uint64_t *levels, size_t count)
+{
+    json_t *array = levels ? json_array() : NULL;
+    for (size_t i = 0; levels && i < count; i++)
+        json_array_append_new(array, amount(levels[i]));
+    return array;
+}
+
+json_t *json_profile(const struct profile *profile)
+{
+    if (!profile)
+        return NULL;
+    json_t *seconds = json_array(), *sites = json_array();
+    for (size_t i = 0; i < profile->epochs; i++)
+        json_array_append_new(seconds, json_real((double)profile->nanoseconds[i] / 1e9));
+    for (size_t i = 0; i < profile->site_count; i++) {
+        const struct profile_site *site = &profile->sites[i];
+        json_array_append_new(sites, json_pack("{s:s, s:o, s:o, s:o*}", "name",
+                                               site->name ? site->name : "", "path",
+                                               json_strings(site->path.texts, site->path.count),
+                                               "peak_bytes", amount(site->peak_bytes), "levels",
+                                               amounts(site->levels, profile->epochs)));
+    }
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "pid", profile->pid, "peak_bytes",
+                     amount(profile->peak_bytes), "used_at_peak", amount(profile->used_at_peak),
+                     "seconds", seconds, "used", amounts(profile->used, profile->epochs),
+                     "reserved", amounts(profile->reserved, profile->epochs), "sites", sites);
+}
+
 static void write_list(const char *key, struct finding *const *list, size_t count, FILE *out)
 {
     fprintf(out, ",\n \"%s\": [", key);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n  " : "\n  ", out);
+        progress_step("writing JSON", i, count);
         write_finding(list[i], out);
     }
     fputs("]", out);
@@ -175,12 +209,18 @@ static void write_list(const char *key, struct finding *const *list, size_t coun
 
 void json_report_write(const struct findings *findings, FILE *out)
 {
-    open_object(json_pack("{s:i, s:s, s:o, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "verdict",
-                          findings->failed ? "fail" : "pass", "summary", summary(findings),
-                          "processes", processes(findings), "pools", pools(findings), "notes",
-                          strings(findings->remarks, findings->remark_count)),
-                out);
+    json_stream_open(
+        json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "verdict",
+                  findings->failed ? "fail" : "pass", "summary", summary(findings), "processes",
+                  processes(findings), "pools", pools(findings), "notes",
+                  json_strings(findings->remarks, findings->remark_count), "unused_suppressions",
+                  json_strings(findings->unused_suppressions, findings->unused_count)),
+        out);
     write_list("findings", findings->all, findings->count, out);
     write_list("suppressed", findings->suppressed, findings->suppressed_count, out);
+    if (findings->profile) {
+        fputs(",\n \"profile\": ", out);
+        json_stream_value(json_profile(findings->profile), out);
+    }
     fputs("}\n", out);
 }

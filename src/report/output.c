@@ -8,9 +8,12 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "report/era.h"
+#include "report/formats.h"
+#include "report/gate.h"
 #include "report/json.h"
 #include "report/plain.h"
 
@@ -30,16 +33,40 @@ static const struct format {
     bool appends;
 } formats[] = {
     {"json", offsetof(struct options, json), json_report_write, false},
+    {"junit", offsetof(struct options, junit), junit_write, false},
+    {"sarif", offsetof(struct options, sarif), sarif_write, false},
+    {"html", offsetof(struct options, html), html_write, false},
+    {"gen-suppressions", offsetof(struct options, gen_suppressions), rules_write, false},
     {"log", offsetof(struct options, log), write_plain, true},
 };
 
 enum { FORMAT_COUNT = sizeof formats / sizeof formats[0] };
 
+static const char *before_extension(const char *name, const char *addition)
+{
+    const char *base = path_base(name), *dot = strrchr(base, '.');
+    int stem = (int)(dot && dot != base ? (size_t)(dot - name) : strlen(name));
+    return heap_printf("%.*s.%s%s", stem, name, addition, name + stem);
+}
+
+static bool is_standard_output(const char *name)
+{
+    return strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0;
+}
+
 static const char *name_for(const struct destination *destination, const struct format *format)
 {
     const char *pattern =
         *(const char *const *)((const char *)destination->options + format->pattern);
-    return pattern ? options_expand(pattern, destination->pid) : NULL;
+    const char *name = pattern ? options_expand(pattern, destination->pid) : NULL;
+    struct rank rank = destination->rank;
+    struct stat file;
+    /* Ranks on other hosts share the folder, but neither the clock nor the pids. */
+    if (!name || !rank.count || strstr(pattern, "%p") || strstr(pattern, "%q{") ||
+        strcmp(name, "-") == 0 || strncmp(name, "/dev/std", strlen("/dev/std")) == 0 ||
+        (stat(name, &file) == 0 && !S_ISREG(file.st_mode)))
+        return name;
+    return before_extension(name, heap_printf("rank%d", rank.number));
 }
 
 static bool cannot_write(const struct format *format, const char *name)
@@ -57,25 +84,50 @@ static bool is_writable(const char *name)
     return !S_ISDIR(file.st_mode) && access(name, W_OK) == 0;
 }
 
+static bool is_same_file(const char *name, const char *other)
+{
+    struct stat a, b;
+    return other && stat(name, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static const char *objection_to(const struct destination *destination, const char *name)
+{
+    const struct options *options = destination->options;
+    if (destination->beside_program && is_standard_output(name))
+        return "standard output is the program's";
+    if (is_same_file(name, options->baseline) || is_same_file(name, options->suppressions))
+        return "it would replace a file that the verdict depends on";
+    return NULL;
+}
+
 bool output_check(const struct destination *destination)
 {
     for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++) {
-        const char *name = name_for(destination, format);
+        const char *name = name_for(destination, format),
+                   *objection = name ? objection_to(destination, name) : NULL;
+        if (objection) {
+            text_complain("bad value \"%s\" for --%s: %s", name, format->flag, objection);
+            return false;
+        }
         if (name && strcmp(name, "-") != 0 && !is_writable(name))
             return cannot_write(format, name);
     }
-    return true;
+    return gate_load(destination->options);
+}
+
+struct findings output_empty_findings(const struct options *options)
+{
+    return (struct findings){.wants_profile = options->json || options->html};
 }
 
 /* Claim 1 is the name itself, 2 is report.PID.json, and later ones are report.PID-N.json. */
 static const char *claimed_name(const char *name, int pid, unsigned claim)
 {
-    if (claim == 1)
-        return name;
-    const char *base = path_base(name), *dot = strrchr(base, '.');
-    int stem = (int)(dot && dot != base ? (size_t)(dot - name) : strlen(name));
-    return heap_printf("%.*s.%d%s%s", stem, name, pid,
-                       claim > 2 ? heap_printf("-%u", claim - 1) : "", name + stem);
+    return claim == 1 ? name
+                      : before_extension(
+                            name, heap_printf("%d%s", pid,
+                                              claim > 2 ? heap_printf("-%u", claim - 1) : ""));
 }
 
 /* Returns a descriptor that is locked against other reporters, or -1. */
@@ -126,6 +178,9 @@ static bool write_format(const struct destination *destination, const struct for
     /* One write for a report of the usual size, so that no reader sees half of it. */
     static char buffer[1 << 20];
     setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    progress_step("writing", 0, 0);
+    if (isatty(descriptor))
+        progress_stop();
     format->write(findings, out);
     bool written = !ferror(out);
     /* A closed standard error must not change the verdict. */
@@ -134,11 +189,15 @@ static bool write_format(const struct destination *destination, const struct for
 
 int output_deliver(const struct destination *destination, struct findings *findings)
 {
-    findings_conclude(findings, destination->options);
+    const struct gate *gate = gate_load(destination->options);
+    if (!gate)
+        return STATUS_NO_VERDICT;
+    verdict_conclude(findings, gate);
     bool written = true;
     for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
         written &= write_format(destination, format, findings);
 
+    progress_stop();
     if (!written)
         return STATUS_NO_VERDICT;
     return findings->failed ? destination->options->exit_code : 0;

@@ -10,12 +10,17 @@
  */
 struct destination {
     const struct options *options;
-    int pid;         /* for %p */
-    int64_t began;   /* from era_start, or 0 to replace whatever is there */
-    uint8_t *claims; /* control.claims or as many zeroed bytes, kept between reports */
+    int pid;             /* for %p */
+    int64_t began;       /* from era_start, or 0 to replace whatever is there */
+    uint8_t *claims;     /* control.claims or as many zeroed bytes, kept between reports */
+    bool beside_program; /* whose standard output is its own */
+    struct rank rank;    /* goes into each name that would be the same for all ranks */
 };
 
-/* Says now what could not be written later. False if something is wrong. */
+/* Set to collect what the outputs need. */
+struct findings output_empty_findings(const struct options *options);
+
+/* Says now what could not be read or written later. False if something is wrong. */
 bool output_check(const struct destination *destination);
 
 /* Concludes and writes. Returns the verdict's exit status, or STATUS_NO_VERDICT after saying why.

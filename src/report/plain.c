@@ -92,8 +92,8 @@ static const char *verdict_details(const struct findings *findings)
 
     const char *reasons = "", *others = "";
     if (failing[KIND_LEAK] || !findings->failed)
-        reasons = heap_printf("%s leaked (limit %s)",
-                              text_count(findings->totals[KIND_LEAK].bytes, "byte"),
+        reasons = heap_printf("%s leaked%s (limit %s)", text_count(findings->counted_leak, "byte"),
+                              findings->has_baseline ? " beyond the baseline" : "",
                               text_number(findings->max_leak));
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const char *noun = heap_printf("%s finding", kind_name(kind));
@@ -140,6 +140,16 @@ static void write_suppressed(const struct findings *findings, FILE *out)
                 text_size(each->total.bytes), text_count(each->total.sites, "finding"));
 }
 
+const char *plain_headline(const struct findings *findings)
+{
+    return heap_printf("%s %s", subject(findings), headline(findings));
+}
+
+const char *plain_details(const struct findings *findings)
+{
+    return heap_printf("%s; %s", verdict_details(findings), usage_of(findings));
+}
+
 void plain_report_write(const struct findings *findings, bool colour, FILE *out)
 {
     const struct style style =
@@ -149,9 +159,9 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
                                       findings->failed ? "FAIL" : "PASS", style.plain);
     const char *usage = usage_of(findings);
     if (findings->count)
-        fprintf(out, "gpuleak: %s %s\n", subject(findings), headline(findings));
+        fprintf(out, "gpuleak: %s\n", plain_headline(findings));
     for (size_t i = 0; i < findings->count; i++) {
-        if (i == MAX_IN_FULL)
+        if (i <= MAX_IN_FULL)
             fputc('\n', out);
         finding_text_write(findings, findings->all[i], i < MAX_IN_FULL, &style, out);
     }
@@ -161,10 +171,12 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
     }
     for (size_t i = 0; i < findings->remark_count; i++)
         fprintf(out, "gpuleak: note: %s\n", text_inert(findings->remarks[i]));
+    for (size_t i = 0; i < findings->unused_count; i++)
+        fprintf(out, "gpuleak: unused suppression: %s\n",
+                text_inert(findings->unused_suppressions[i]));
 
     if (findings->count)
         fprintf(out, "%s\ngpuleak: %s: %s\n", usage, verdict, verdict_details(findings));
     else
-        fprintf(out, "gpuleak: %s: %s %s (%s)\n", verdict, subject(findings), headline(findings),
-                usage);
+        fprintf(out, "gpuleak: %s: %s (%s)\n", verdict, plain_headline(findings), usage);
 }

@@ -4,3 +4,7 @@
 #include "analysis/findings.h"
 
 void plain_report_write(const struct findings *findings, bool colour, FILE *out);
+
+/* Its first line, and the figures of its last two; inert. */
+const char *plain_headline(const struct findings *findings);
+const char *plain_details(const struct findings *findings);

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "analysis/verdict.h"
+#include "report/formats.h"
 #include "report/json.h"
 #include "report/plain.h"
 
@@ -14,9 +16,13 @@ static inline void fuzz_write_reports(struct findings *findings)
 {
     char *text;
     size_t size;
-    findings_conclude(findings, &(struct options){.fail_on = ~0U});
+    verdict_conclude(findings, &(struct gate){.fail_on = ~0U});
     FILE *out = open_memstream(&text, &size);
     plain_report_write(findings, false, out);
+    junit_write(findings, out);
+    sarif_write(findings, out);
+    html_write(findings, out);
+    rules_write(findings, out);
     fclose(out);
     if (strchr(text, '\033'))
         abort();

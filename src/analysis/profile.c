@@ -1,0 +1,122 @@
+#include "analysis/profile.h"
+
+#include "base/path.h"
+
+enum { MAX_SITES = 64, MAX_HISTORIES = 10, MAX_CANDIDATES = 4 * MAX_SITES, MAX_LABELS = 40 };
+
+struct candidate {
+    const struct record_site *site;
+    uint64_t at_peak, weight;
+};
+
+struct labels profile_labels(const struct stack *stack)
+{
+    struct labels labels = {0};
+    for (size_t i = stack->depth; i-- > 0 && labels.count < MAX_LABELS;) {
+        const struct frame *frame = stack->frames[i];
+        const char *place = frame->file ? frame->file : frame->module;
+        const char *line = frame->line ? heap_printf(":%d", frame->line) : "";
+        const char *label =
+            heap_printf("%s%s%s%s", frame->function ? frame->function : "",
+                        frame->function ? " " : "", place ? path_base(place) : "?", line);
+        if (frame->role <= FRAME_LIBRARY && (frame->function || !labels.count ||
+                                             strcmp(label, labels.texts[labels.count - 1]) != 0))
+            HEAP_APPEND(labels.texts, labels.count, label);
+    }
+    return labels;
+}
+
+static uint64_t bytes_at_peak(const struct record_copy *record, const struct record_site *site)
+{
+    const struct record_usage *usage = record_usage(record, site);
+    const struct record_pool *pool = usage->is_block ? record_entry(record, usage->pool) : NULL;
+    return usage->peak_seen == (pool ? pool->peak_used_bytes : record->header->peak_bytes)
+               ? usage->at_peak
+               : site->live_bytes;
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
+                                  : (a->site > b->site) - (a->site < b->site);
+}
+
+static void add_levels(uint64_t *sums, const struct record_copy *record,
+                       const struct record_site *site)
+{
+    history_add_starts_to(sums, &record_usage(record, site)->history,
+                          record_timeline(record)->clock, site->live_bytes);
+}
+
+static void add_site(struct profile *profile, struct symbols *symbols,
+                     const struct candidate *candidate)
+{
+    struct finding what = groups_describe(symbols, candidate->site);
+    uint64_t key = findings_site_hash(&what);
+    size_t index = 0;
+    while (index < profile->site_count && profile->sites[index].key != key)
+        index++;
+    if (index == MAX_SITES)
+        return;
+    if (index == profile->site_count) {
+        const struct frame *frame = stack_user_frame(&what.stack);
+        struct labels name = profile_labels(frame ? &(struct stack){&frame, 1} : &what.stack);
+        HEAP_APPEND(
+            profile->sites, profile->site_count,
+            ((struct profile_site){
+                .key = key,
+                .name = name.count ? name.texts[name.count - 1] : what.call,
+                .path = profile_labels(&what.stack),
+                .levels = index < MAX_HISTORIES ? HEAP_NEW(uint64_t, HISTORY_EPOCHS) : NULL}));
+    }
+    profile->sites[index].peak_bytes += candidate->at_peak;
+    if (profile->sites[index].levels)
+        add_levels(profile->sites[index].levels, symbols->record, candidate->site);
+}
+
+static void add_reserves(struct profile *profile, const struct record_copy *record)
+{
+    for (const struct record_pool *pool = NULL; (pool = record_next(record, RECORD_POOL, pool));)
+        history_add_starts_to(profile->reserved, &pool->reserved, record_timeline(record)->clock,
+                              pool->reserved.latest);
+    for (size_t i = 0; i < profile->epochs; i++) /* a pool need not say what it has reserved */
+        if (profile->reserved[i] < profile->used[i])
+            profile->reserved[i] = profile->used[i];
+}
+
+void profile_analyse(struct findings *findings, struct symbols *symbols)
+{
+    const struct record_copy *record = symbols->record;
+    const struct record_timeline *timeline = record_timeline(record);
+    if (!findings->wants_profile || !timeline->clock ||
+        (findings->profile && findings->profile->peak_bytes >= record->header->peak_bytes))
+        return;
+    struct profile *profile = findings->profile = HEAP_NEW(struct profile, 1);
+    *profile = (struct profile){record->header->pid, record->header->peak_bytes,
+                                .epochs = history_epoch(timeline->clock) + 1};
+    history_add_to(profile->nanoseconds, &timeline->nanoseconds, timeline->clock, UINT64_MAX);
+    for (size_t i = 1; i < profile->epochs; i++) /* the process may have died within a tick */
+        if (profile->nanoseconds[i] > INT64_MAX)
+            profile->nanoseconds[i] = profile->nanoseconds[i - 1];
+
+    struct candidate *candidates = NULL;
+    size_t count = 0;
+    for (const struct record_site *site = NULL; (site = record_next(record, RECORD_SITE, site));) {
+        const struct record_usage *usage = record_usage(record, site);
+        if (!site->is_memory || usage->ever_aside & 1U << RECORD_RESERVE)
+            continue;
+        uint64_t at_peak = bytes_at_peak(record, site);
+        profile->used_at_peak += at_peak;
+        add_levels(profile->used, record, site);
+        if (!usage->pool)
+            add_levels(profile->reserved, record, site);
+        HEAP_APPEND(candidates, count,
+                    ((struct candidate){site, at_peak, at_peak + usage->history.highest}));
+    }
+    if (count)
+        qsort(candidates, count, sizeof *candidates, heaviest_first);
+    for (size_t i = 0; i < count && i < MAX_CANDIDATES; i++)
+        add_site(profile, symbols, &candidates[i]);
+    add_reserves(profile, record);
+}

@@ -1,0 +1,199 @@
+#include "analysis/suppressions.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum { MAX_FILE_SIZE = 16 << 20 };
+
+struct suppression {
+    enum kind kind;
+    const char *text, *glob;
+    const char *literal; /* the longest run without a star, which a match must contain */
+    size_t line;
+};
+
+static void compile(struct suppression *rule, const char *pattern)
+{
+    char *glob = heap_alloc(2 * strlen(pattern) + 3), *end = glob;
+    size_t size = strlen(pattern), from_start = pattern[0] == '^';
+    bool to_end = pattern[size - 1] == '$';
+    const char *body = heap_printf("%.*s", (int)(size - from_start - to_end), pattern + from_start);
+    end = stpcpy(end, from_start ? "" : "*");
+    for (const char *at = body; *at; *end++ = *at++)
+        if (strchr("?[\\", *at))
+            *end++ = '\\';
+    stpcpy(end, to_end ? "" : "*");
+    rule->glob = glob;
+    rule->literal = "";
+    for (size_t length; *body; body += length + (body[length] == '*'))
+        if ((length = strcspn(body, "*")) > strlen(rule->literal))
+            rule->literal = heap_printf("%.*s", (int)length, body);
+}
+
+/* A # within a word belongs to a name, as in {lambda()#1}. */
+static char *without_comment(char *line)
+{
+    for (char *at = line; (at = strchr(at, '#')); at++) {
+        if (at == line || isspace((unsigned char)at[-1])) {
+            *at = '\0';
+            break;
+        }
+    }
+    return path_trim(line);
+}
+
+static char *unquoted(char *pattern)
+{
+    size_t size = strlen(pattern);
+    if (size < 2 || !strchr("\"'", pattern[0]) || pattern[size - 1] != pattern[0])
+        return pattern;
+    pattern[size - 1] = '\0';
+    return pattern + 1;
+}
+
+static const char *add_rule(struct suppressions *suppressions, char *line, size_t number)
+{
+    char *colon = strchr(line, ':');
+    if (!colon)
+        return "expected KIND:PATTERN, such as leak:my_function";
+    *colon = '\0';
+    const char *kind = path_trim(line), *pattern = text_valid(unquoted(path_trim(colon + 1)));
+    struct suppression rule = {kind_named(kind), .line = number};
+    if (rule.kind == KIND_COUNT)
+        return heap_printf("\"%s\" is not a kind of finding, such as leak or handle", kind);
+    if (!pattern[strspn(pattern, "^$")])
+        return "the pattern is empty; * matches everything";
+    rule.text = heap_printf("%s:%s", kind_name(rule.kind), pattern);
+    compile(&rule, pattern);
+    HEAP_APPEND(suppressions->rules, suppressions->count, rule);
+    return NULL;
+}
+
+const char *suppressions_read(struct suppressions *suppressions, const char *path)
+{
+    *suppressions = (struct suppressions){path};
+    FILE *in = fopen(path, "re");
+    struct file_text text = {0};
+    const char *problem = in ? file_read_text(in, MAX_FILE_SIZE, &text) : strerror(errno);
+    const char *rest = problem ? "" : text.start;
+    size_t number = 0;
+    while (*rest && !problem) {
+        size_t length = strcspn(rest, "\r\n");
+        char *line = without_comment(memcpy(heap_alloc(length + 1), rest, length));
+        rest += length + (rest[length] == '\r');
+        rest += *rest == '\n';
+        number++;
+        problem = line[0] ? add_rule(suppressions, line, number) : NULL;
+    }
+    free(text.buffer);
+    if (in)
+        fclose(in);
+    if (!problem)
+        return NULL;
+    return number ? heap_printf("%s:%zu: %s", path, number, problem)
+                  : heap_printf("%s: %s", path, problem);
+}
+
+/* The rules that fit a name. Stacks share most of theirs, so each is matched once. */
+struct matches {
+    const char *name;
+    size_t *rules, count;
+    UT_hash_handle hh;
+};
+
+struct application {
+    const struct suppressions *suppressions;
+    struct matches *by_name;
+    bool *used;
+};
+
+static const struct matches *matches_for(struct application *application, const char *name)
+{
+    struct matches *matches;
+    HASH_FIND_STR(application->by_name, name, matches);
+    if (matches)
+        return matches;
+    matches = HEAP_NEW(struct matches, 1);
+    matches->name = name;
+    for (size_t i = 0; i < application->suppressions->count; i++) {
+        const struct suppression *rule = &application->suppressions->rules[i];
+        if (strstr(name, rule->literal) && fnmatch(rule->glob, name, 0) == 0)
+            HEAP_APPEND(matches->rules, matches->count, i);
+    }
+    HASH_ADD_STR(application->by_name, name, matches);
+    return matches;
+}
+
+static void try_name(struct application *application, struct finding *finding, const char *name)
+{
+    const struct matches *matches = name ? matches_for(application, name) : NULL;
+    for (size_t i = 0; matches && i < matches->count; i++) {
+        const struct suppression *rule = &application->suppressions->rules[matches->rules[i]];
+        /* What is live now is the leak to come. */
+        if (rule->kind != finding->kind && !(rule->kind == KIND_LEAK && finding->kind == KIND_LIVE))
+            continue;
+        application->used[matches->rules[i]] = true;
+        if (!finding->suppressed_by)
+            finding->suppressed_by = rule->text;
+    }
+}
+
+void suppressions_apply(const struct suppressions *suppressions, struct findings *findings)
+{
+    struct application application = {suppressions, NULL, HEAP_NEW(bool, suppressions->count)};
+    for (size_t i = 0; suppressions->count && i < findings->count; i++) {
+        struct finding *finding = findings->all[i];
+        try_name(&application, finding, finding->kind == KIND_UNCHECKED ? finding->message : "");
+        for (size_t k = 0; k < finding->stack.depth; k++) {
+            try_name(&application, finding, finding->stack.frames[k]->function);
+            try_name(&application, finding, finding->stack.frames[k]->file);
+            try_name(&application, finding, finding->stack.frames[k]->module);
+        }
+    }
+    for (size_t i = 0; i < suppressions->count && !findings->is_of_scope; i++)
+        if (!application.used[i])
+            HEAP_APPEND(findings->unused_suppressions, findings->unused_count,
+                        heap_printf("%s:%zu: %s", text_valid(suppressions->path),
+                                    suppressions->rules[i].line, suppressions->rules[i].text));
+}
+
+/* Stars stand in for whatever a line of the file could not hold. */
+static const char *as_pattern(const char *name)
+{
+    char *pattern = heap_strdup(name);
+    if (text_inert(name) != name)
+        for (char *at = pattern; *at; at++)
+            *at = (char)(isprint((unsigned char)*at) ? *at : '*');
+    for (char *at = pattern; (at = strstr(at, " #"));)
+        *at = '*';
+    return pattern;
+}
+
+static const char *pattern_for(const struct stack *stack)
+{
+    const struct frame *frame = stack_user_frame(stack);
+    for (size_t i = 0; !frame && i < stack->depth; i++)
+        if (stack->frames[i]->role <= FRAME_LIBRARY)
+            frame = stack->frames[i];
+    if (!frame && stack->depth)
+        frame = stack->frames[0];
+    if (frame && frame->function && frame->function[0] && frame->function[0] != '<')
+        return heap_printf("^%s$", as_pattern(frame->function));
+    const char *path = !frame ? NULL : frame->file ? frame->file : frame->module;
+    if (!path || !path[0])
+        return "*";
+    return heap_printf("%s%s$", strchr(path, '/') ? "/" : "^", as_pattern(path_base(path)));
+}
+
+const char *suppressions_rule_for(const struct finding *finding)
+{
+    const char *pattern = finding->kind == KIND_UNCHECKED && finding->message
+                              ? heap_printf("^%s$", as_pattern(finding->message))
+                              : pattern_for(&finding->stack);
+    return heap_printf("%s:%s", kind_name(finding->kind), pattern);
+}

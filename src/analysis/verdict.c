@@ -1,0 +1,114 @@
+#include "analysis/verdict.h"
+
+#include "analysis/changes.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+/* Compares by the first pair that differs. */
+static int in_order(const uint64_t (*pairs)[2], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i][0] != pairs[i][1])
+            return pairs[i][0] < pairs[i][1] ? -1 : 1;
+    return 0;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    const uint64_t pairs[][2] = {{b->fails, a->fails}, {a->kind, b->kind},
+                                 {b->bytes, a->bytes}, {b->count, a->count},
+                                 {a->id, b->id},       {a->site_hash, b->site_hash}};
+    return in_order(pairs, sizeof pairs / sizeof pairs[0]);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct related *a = *(struct related *const *)left, *b = *(struct related *const *)right;
+    const uint64_t pairs[][2] = {{a->role, b->role}, {b->bytes, a->bytes}, {b->count, a->count}};
+    int order = in_order(pairs, sizeof pairs / sizeof pairs[0]);
+    return order ? order
+                 : in_order((const uint64_t[][2]){{stack_site_hash(&a->stack),
+                                                   stack_site_hash(&b->stack)}},
+                            1);
+}
+
+static void sort(struct finding **list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (list[i]->related_count)
+            qsort(list[i]->related, list[i]->related_count, sizeof(struct related *),
+                  largest_first);
+    if (count)
+        qsort(list, count, sizeof(struct finding *), worst_first);
+}
+
+static void set_suppressed_apart(struct findings *findings)
+{
+    size_t kept = 0;
+    struct total suppressed = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = findings->all[i];
+        if (finding->suppressed_by)
+            HEAP_APPEND(findings->suppressed, findings->suppressed_count, finding);
+        else
+            findings->all[kept++] = finding;
+        if (finding->suppressed_by && (finding->kind == KIND_LEAK || finding->kind == KIND_LIVE))
+            total_add(&suppressed, (struct total){finding->bytes});
+    }
+    findings->count = kept;
+    findings->suppressed_bytes = suppressed.bytes;
+}
+
+static bool fails(const struct finding *finding, unsigned fail_on, bool leaks_allowed)
+{
+    /* No baseline vouches for a run that was not checked. */
+    if (finding->novelty > NOVELTY_GROWN && finding->kind != KIND_UNCHECKED)
+        return false;
+    /* A leak that grew stands for its growth as well. */
+    if (finding->kind == KIND_LEAK && finding->rate.per_call > 0 && fail_on >> KIND_GROWTH & 1)
+        return true;
+    return fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
+}
+
+static void note_missing_ranks(struct findings *findings)
+{
+    enum { MAX_RANKS = 1 << 24 };
+    int expected = 0, present = 0;
+    for (size_t i = 0; i < findings->process_count; i++)
+        if (findings->processes[i].rank.count > expected &&
+            findings->processes[i].rank.count <= MAX_RANKS)
+            expected = findings->processes[i].rank.count;
+    bool *seen = HEAP_NEW(bool, expected);
+    for (size_t i = 0; i < findings->process_count; i++) {
+        struct rank rank = findings->processes[i].rank;
+        if (rank.count && rank.number < expected && !seen[rank.number])
+            present += seen[rank.number] = true;
+    }
+    if (present > 1 && present < expected)
+        findings_add_remark(findings,
+                            heap_printf("only %s of %s are in this report", text_number(present),
+                                        text_count(expected, "rank")));
+}
+
+void verdict_conclude(struct findings *findings, const struct gate *gate)
+{
+    note_missing_ranks(findings);
+    suppressions_apply(&gate->suppressions, findings);
+    set_suppressed_apart(findings);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->all[i];
+        total_add(&findings->totals[finding->kind], (struct total){finding->bytes, finding->count});
+    }
+    findings->has_baseline = gate->baseline;
+    findings->counted_leak =
+        gate->baseline ? changes_mark(findings, gate->baseline) : findings->totals[KIND_LEAK].bytes;
+    findings->max_leak = gate->max_leak;
+    bool leaks_allowed = findings->counted_leak <= gate->max_leak;
+    for (size_t i = 0; i < findings->count; i++) {
+        findings->all[i]->fails = fails(findings->all[i], gate->fail_on, leaks_allowed);
+        findings->failed |= findings->all[i]->fails;
+    }
+    sort(findings->all, findings->count);
+    sort(findings->suppressed, findings->suppressed_count);
+}

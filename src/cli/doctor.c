@@ -1,0 +1,102 @@
+/* gpuleak doctor */
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/plant.h"
+#include "cli/tree.h"
+#include "report/json.h"
+
+enum outcome { UNAVAILABLE, CAUGHT, MISSED };
+
+/* The user's own variables would change the verdict, or send the report elsewhere. */
+static void drop_options(void)
+{
+    for (char **entry = environ; *entry;)
+        if (strncmp(*entry, "GPULEAK_", strlen("GPULEAK_")) != 0 || !strchr(*entry, '=') ||
+            unsetenv(heap_printf("%.*s", (int)strcspn(*entry, "="), *entry)) != 0)
+            entry++;
+}
+
+/* Returns the exit status of `gpuleak run` on a planter, or -1. */
+static int run_planter(const char *name, FILE *report, FILE *output)
+{
+    char program[PATH_MAX];
+    int status;
+    fflush(stdout);
+    pid_t child = realpath("/proc/self/exe", program) ? fork() : -1;
+    if (child == 0) {
+        dup2(fileno(output), STDOUT_FILENO);
+        execl(program, "gpuleak", "run", "--log=/dev/null",
+              heap_printf("--json=/proc/self/fd/%d", fileno(report)), program, "plant", name, NULL);
+        _exit(STATUS_NOT_FOUND);
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status)
+               ? WEXITSTATUS(status)
+               : -1;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *check_report(FILE *report, int status)
+{
+    struct findings findings = {0};
+    if (json_report_read(&findings, report))
+        return heap_printf("there was no report, and the exit status was %d", status);
+    for (size_t i = 0; i < findings.count; i++)
+        if (findings.all[i]->kind == KIND_UNCHECKED)
+            return findings.all[i]->message;
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = findings.all[i];
+        if (finding->kind == KIND_LEAK && finding->bytes == PLANT_BYTES && !finding->stack.depth)
+            return findings.remark_count ? findings.remarks[0] : "it has no stack";
+        if (finding->kind == KIND_LEAK && finding->bytes == PLANT_BYTES)
+            return NULL;
+    }
+    return heap_printf("the report lacks it, and the exit status was %d", status);
+}
+
+static enum outcome examine(const char *name)
+{
+    FILE *report = fdopen(memfd_create("report", 0), "r"),
+         *output = fdopen(memfd_create("output", 0), "r");
+    if (!report || !output)
+        heap_exhausted();
+    int status = run_planter(name, report, output);
+    struct file_text said;
+    rewind(output);
+    file_read_text(output, PATH_MAX, &said);
+    const char *problem = status == PLANT_UNAVAILABLE ? said.start : check_report(report, status);
+    enum outcome outcome = status == PLANT_UNAVAILABLE ? UNAVAILABLE : problem ? MISSED : CAUGHT;
+    if (outcome == CAUGHT)
+        printf("%s: caught the planted leak of %s bytes, with its stack\n", name,
+               text_number(PLANT_BYTES));
+    else
+        printf("%s: %s: %s\n", name, outcome == MISSED ? "MISSED the planted leak" : "not present",
+               text_inert(problem));
+    free(said.buffer);
+    fclose(report);
+    fclose(output);
+    return outcome;
+}
+
+int command_doctor(const struct options *options, int count, char **words)
+{
+    const char *library = tree_find_library();
+    if (!library)
+        return STATUS_NO_VERDICT;
+    printf("%s, with %s\n", PACKAGE_STRING, text_inert(library));
+    drop_options();
+    enum outcome worst = UNAVAILABLE;
+    for (const struct planter *planter = planters; planter->name; planter++) {
+        enum outcome outcome = examine(planter->name);
+        worst = outcome > worst ? outcome : worst;
+    }
+    if (worst == UNAVAILABLE)
+        puts("No GPU API is present, so nothing was checked.");
+    return worst == CAUGHT ? 0 : worst == MISSED ? 1 : STATUS_NO_VERDICT;
+}

@@ -1,0 +1,122 @@
+"""pytest --gpuleak fails each test that leaves GPU memory behind."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from gpuleak import _native, _scopes
+
+MARKER = (
+    "gpuleak(max_leak=0): the GPU memory that this test may leave behind, such as 4096 or '1 MiB'"
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--gpuleak", action="store_true", help="fail tests that leave GPU memory behind"
+    )
+
+
+def _start_again_with_library(config: pytest.Config) -> None:
+    library = _native.preload_path()
+    preloads = os.environ.get("LD_PRELOAD", "")
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.stop_global_capturing()
+    sys.stdout.flush()
+    # Only the tests are judged: the report at exit is for whoever loads the library themselves.
+    variables = {"GPULEAK_EXIT_CODE": "0", "GPULEAK_LOG": os.devnull, **os.environ}
+    words = Path("/proc/self/cmdline").read_bytes().split(b"\0")[:-1]
+    os.execve(
+        sys.executable,
+        [sys.executable, *words[1:]],
+        {**variables, "LD_PRELOAD": f"{preloads}:{library}".lstrip(":")},
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Before any of the user's code has run, unless that is what called pytest.main()."""
+    is_command = Path(sys.argv[0]).name in ("pytest", "py.test") or sys.argv[0].endswith(
+        "/pytest/__main__.py"
+    )
+    has_tried = "libgpuleak" in os.environ.get("LD_PRELOAD", "")
+    if (
+        early_config.known_args_namespace.gpuleak
+        and is_command
+        and not has_tried
+        and not _native.is_loaded()
+    ):
+        try:
+            _start_again_with_library(early_config)
+        except (_native.NotCheckedError, OSError) as error:
+            raise pytest.UsageError(f"--gpuleak cannot load libgpuleak.so: {error}") from None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", MARKER)
+    if not config.getoption("gpuleak"):
+        return
+    try:
+        _native.library()
+    except _native.NotCheckedError as error:
+        raise pytest.UsageError(f"--gpuleak: {error}") from None
+    config.pluginmanager.register(Checker(), "gpuleak-checker")
+
+
+def _budget(item: pytest.Item) -> int:
+    def allowed(max_leak: int | str = 0) -> int:
+        return _native.to_bytes(max_leak)
+
+    marker = item.get_closest_marker("gpuleak")
+    return allowed(*marker.args, **marker.kwargs) if marker else 0
+
+
+def _run_once(
+    item: pytest.Item, nextitem: pytest.Item | None
+) -> tuple[list[pytest.TestReport], Exception | None]:
+    """The reports, and what is wrong with a test that passed."""
+    scope = _scopes.begin()
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    if getattr(item, "_instance", None) is not None:  # pytest would keep `self` to the end
+        del item._instance  # type: ignore[attr-defined]
+        item._obj = None  # type: ignore[attr-defined]
+    if not all(report.passed for report in reports):
+        return reports, None
+    try:
+        return reports, _scopes.leak_since(scope, _budget(item))
+    except (_native.NotCheckedError, ValueError, TypeError) as error:
+        return reports, error
+
+
+class Checker:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[object]
+    ) -> Generator[None, object, None]:
+        """A fixture that outlives the test is not the test's to free."""
+        scope = _native.scope_begin()
+        yield
+        if fixturedef.scope != "function":
+            _native.scope_excuse(scope)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        reports, problem = _run_once(item, nextitem)
+        if isinstance(problem, _scopes.LeakError):
+            # A cache that is filled at its first use leaves nothing the second time.
+            second_reports, second_problem = _run_once(item, nextitem)
+            if all(report.passed for report in second_reports):
+                problem = second_problem
+        for report in reports:
+            if problem and report.when == "call":
+                report.outcome, report.longrepr = "failed", str(problem)
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True

@@ -1,0 +1,23 @@
+#include "report/finding_text.h"
+#include "report/formats.h"
+
+#include "analysis/suppressions.h"
+
+void rules_write(const struct findings *findings, FILE *out)
+{
+    struct written {
+        const char *rule;
+        UT_hash_handle hh;
+    } *all = NULL, *written;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->all[i];
+        const char *rule = suppressions_rule_for(finding);
+        HASH_FIND_STR(all, rule, written);
+        if (written || (findings->failed && !finding->fails))
+            continue;
+        written = HEAP_NEW(struct written, 1);
+        written->rule = rule;
+        HASH_ADD_STR(all, rule, written);
+        fprintf(out, "# %s\n%s\n", finding_text_line(finding), rule);
+    }
+}
