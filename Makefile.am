@@ -121,7 +121,8 @@ dist_doc_DATA = README.md LICENSE CHANGELOG.md
 # By pattern, because the build tree has a tests/ folder too.
 EXTRA_DIST = MANIFEST.in gpuleak.pc.in pyproject.toml setup.py src/python \
 	docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
-	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type))))
+	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)) \
+	$(srcdir)/tests/gpu/clients/*.py))
 
 bench:
 	$(srcdir)/scripts/bench $(ROWS)

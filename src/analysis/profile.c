@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-enum { MAX_SITES = 64, MAX_HISTORIES = 10, MAX_CANDIDATES = 4 * MAX_SITES, MAX_LABELS = 40 };
+enum { MAX_SITES = 64, MAX_HISTORIES = 8, MAX_CANDIDATES = 4 * MAX_SITES, MAX_LABELS = 40 };
 
 struct candidate {
     const struct record_site *site;
@@ -42,11 +42,26 @@ static int heaviest_first(const void *left, const void *right)
                                   : (a->site > b->site) - (a->site < b->site);
 }
 
+/* The last point is the present, and the others are where epochs began. */
+static size_t last_point(const struct record_copy *record)
+{
+    size_t epochs = history_epoch(record_timeline(record)->clock) + 1;
+    return epochs < HISTORY_EPOCHS ? epochs : epochs - 1;
+}
+
+static void add_points(uint64_t *sums, const struct record_copy *record,
+                       const struct history *history, uint64_t standing, uint64_t present)
+{
+    uint64_t last = sums[last_point(record)] + present;
+    history_add_starts_to(sums, history, record_timeline(record)->clock, standing);
+    sums[last_point(record)] = last;
+}
+
 static void add_levels(uint64_t *sums, const struct record_copy *record,
                        const struct record_site *site)
 {
-    history_add_starts_to(sums, &record_usage(record, site)->history,
-                          record_timeline(record)->clock, site->live_bytes);
+    add_points(sums, record, &record_usage(record, site)->history, site->live_bytes,
+               site->live_bytes);
 }
 
 static void add_site(struct profile *profile, struct symbols *symbols,
@@ -78,8 +93,8 @@ static void add_site(struct profile *profile, struct symbols *symbols,
 static void add_reserves(struct profile *profile, const struct record_copy *record)
 {
     for (const struct record_pool *pool = NULL; (pool = record_next(record, RECORD_POOL, pool));)
-        history_add_starts_to(profile->reserved, &pool->reserved, record_timeline(record)->clock,
-                              pool->reserved.latest);
+        add_points(profile->reserved, record, &pool->reserved, pool->reserved.latest,
+                   pool->reserved_bytes);
     for (size_t i = 0; i < profile->epochs; i++) /* a pool need not say what it has reserved */
         if (profile->reserved[i] < profile->used[i])
             profile->reserved[i] = profile->used[i];
@@ -94,10 +109,10 @@ void profile_analyse(struct findings *findings, struct symbols *symbols)
         return;
     struct profile *profile = findings->profile = HEAP_NEW(struct profile, 1);
     *profile = (struct profile){record->header->pid, record->header->peak_bytes,
-                                .epochs = history_epoch(timeline->clock) + 1};
+                                .epochs = last_point(record) + 1};
     history_add_to(profile->nanoseconds, &timeline->nanoseconds, timeline->clock, UINT64_MAX);
-    for (size_t i = 1; i < profile->epochs; i++) /* the process may have died within a tick */
-        if (profile->nanoseconds[i] > INT64_MAX)
+    for (size_t i = 1; i < profile->epochs; i++) /* the present has no time of its own */
+        if (!profile->nanoseconds[i] || profile->nanoseconds[i] > INT64_MAX)
             profile->nanoseconds[i] = profile->nanoseconds[i - 1];
 
     struct candidate *candidates = NULL;

@@ -45,7 +45,7 @@ function showTimeline(profile) {
   const rest = profile.used.map(
       (used, epoch) => sites.reduce((left, site) => left - site.levels[epoch], used));
   const area = (label, data, colour) =>
-      ({label: label.length > 36 ? `…${label.slice(-35)}` : label, data, backgroundColor: colour, borderWidth: 0, stack: 'used'});
+      ({label: label.length > 30 ? `…${label.slice(-29)}` : label, data, backgroundColor: colour, borderWidth: 0, stack: 'used'});
   const datasets = sites.map((site, index) => area(site.name, site.levels, COLOURS[index]));
   if (rest.some((bytes) => bytes > 0)) datasets.push(area('other sites', rest, '#b8c0c8'));
   datasets.forEach((dataset, index) => (dataset.fill = index ? '-1' : 'origin'));
@@ -63,12 +63,12 @@ function showTimeline(profile) {
       `pid ${profile.pid}, peak ${size(profile.peak_bytes)}; equal steps of the program's work`;
   new Chart(byId('timeline'), {
     type: 'line',
-    data: {labels: profile.seconds.map(duration), datasets},
+    data: {labels: [...profile.seconds.slice(0, -1).map(duration), 'report'], datasets},
     options: {
       elements: {point: {radius: 0}},
       interaction: {mode: 'index', intersect: false},
       scales: {
-        x: {ticks: {maxTicksLimit: 9, maxRotation: 0}},
+        x: {ticks: {maxTicksLimit: 12, maxRotation: 0}},
         y: {
           stacked: true,
           min: 0,

@@ -118,6 +118,15 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    ENTER();
+    REQUIRE(is_device(device), INVALID_DEVICE);
+    *flags = 0;
+    *active = primaries[device] && primaries[device]->references;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
     ENTER();

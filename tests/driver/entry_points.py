@@ -11,7 +11,7 @@ from pathlib import Path
 # Calls that may succeed without doing anything. All others answer CUDA_ERROR_NOT_SUPPORTED.
 HARMLESS = re.compile(
     r"cuLaunchKernel|cuMemset|Synchronize|Query$|SetAttribute$"
-    r"|cuMemAdvise|cuThreadExchangeStreamCaptureMode|cuStreamWaitEvent|cuEventRecord"
+    r"|cuMemAdvise|cuMemSetAccess|cuThreadExchangeStreamCaptureMode|cuStreamWaitEvent|cuEventRecord"
 )
 
 # Declared in other headers, and wanted by Dr.Jit or PyCUDA.

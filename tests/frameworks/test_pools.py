@@ -4,6 +4,7 @@ import os
 
 import pytest
 from harness import (
+    LIBRARY,
     PROGRAMS,
     PYTHON,
     SHARED,
@@ -17,9 +18,16 @@ from harness import (
 )
 
 SIZE = 1 << 16
-# PyCUDA is built against the CUDA toolkit, so it is tested where one is given: see docs/testing.md.
-PYCUDA = os.environ.get("TEST_PYCUDA_PYTHON")
-EXACT = ["pytorch", "cupy", "pyopencl", "pyopencl_svm", *(["pycuda"] if PYCUDA else [])]
+# PyCUDA is built against the CUDA toolkit and PyTorch takes gigabytes, so they and Taichi are tested
+# only where a Python that has them is given: see docs/testing.md.
+EXTRA_PYTHON = os.environ.get("TEST_FRAMEWORKS_PYTHON")
+EXTRAS = {
+    "pycuda": ("pycuda", ""),
+    "real_torch": ("torch", ""),
+    "real_torch_expandable": ("torch", "expandable_segments:True"),
+    "real_torch_async": ("torch", "backend:cudaMallocAsync"),
+}
+EXACT = ["pytorch", "cupy", "pyopencl", "pyopencl_svm", *(EXTRAS if EXTRA_PYTHON else [])]
 
 
 def torch_command(*flags):
@@ -31,7 +39,11 @@ def torch_command(*flags):
 def run(framework, case, **variables):
     if framework == "pytorch":
         return bare(*torch_command(), case, **variables)
-    python = PYCUDA if framework == "pycuda" else PYTHON
+    python = EXTRA_PYTHON if framework in EXTRAS else PYTHON
+    framework, settings = EXTRAS.get(framework, (framework, ""))
+    if framework == "torch":
+        preloads = f"{LIBRARY} {build('torch_runtime.c', *SHARED, *WITH_CUDA)}"
+        variables.update(LD_PRELOAD=preloads, NO_KERNELS=1, PYTORCH_CUDA_ALLOC_CONF=settings)
     runtime = build("cupy_runtime.c", *SHARED, *WITH_CUDA)
     variables.update(HOME=os.getcwd(), OPENCV_OPENCL_DEVICE=":CPU:")
     return bare(python, PROGRAMS / "pool_client.py", framework, case, runtime, **variables)
@@ -94,6 +106,15 @@ def test_drjit_gives_the_total_and_the_first_requester():
     assert (result.leaked, result.only("leak")["first_requester"]) == (SIZE, "Dr.Jit's pool")
     assert "first requester" in result.stderr
     assert is_at(run("drjit", "grow").only("growth"), "the growth")
+
+
+if EXTRA_PYTHON:
+
+    def test_taichis_preallocation_is_unchecked():
+        result = bare(
+            EXTRA_PYTHON, PROGRAMS / "pool_client.py", "taichi", "clean", HOME=os.getcwd()
+        )
+        assert (result.leaked, "Taichi" in result.only("unchecked")["message"]) == (0, True)
 
 
 def test_numba_has_its_queue_cached_and_no_more():

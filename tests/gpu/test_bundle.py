@@ -1,10 +1,12 @@
 """The GPU check's own machinery, as far as it can run without a GPU."""
 
+import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
-from harness import ROOT, plain
+from harness import PYTHON, ROOT, plain
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +35,23 @@ def test_the_bundle_brings_its_own_libraries(bundle):
 
 
 def test_on_the_stand_in(bundle):
-    """The runtime needs the real driver, so its cases must fail here, and no others."""
+    """The CUDA runtime needs the real driver, so what uses it must fail here, and nothing else."""
     copy = shutil.copytree(bundle, "copy")
-    result = plain(Path(copy, "gpu-check"), "results")
-    lines = result.stdout.splitlines()
+    path = f"{Path(PYTHON).parent}:{os.environ['PATH']}"
+    result = plain(Path(copy, "gpu-check"), "results", PATH=path, HOME=os.getcwd())
+    rows = [
+        line.strip("| ").split(" | ")
+        for line in Path("results/summary.md").read_text().splitlines()[6:]
+    ]
+    passed = [title for outcome, title, *_ in rows if outcome == "ok"]
     assert result.status == 1
-    assert sum(line.startswith("ok ") for line in lines) >= 26
-    assert all("runtime" in line for line in lines if line.startswith("FAIL"))
-    assert "cuMemAllocPitch" in Path("results/reports.txt").read_text()
+    assert all(
+        title.startswith(("runtime", "CuPy")) for outcome, title, *_ in rows if outcome == "FAIL"
+    ), result.stdout
+    assert "nvcc failed" not in result.stdout
+    assert sum(title.startswith("cuda_") for title in passed) == 27
+    assert sum(title.startswith(("numba", "cuda-bindings", "Dr.Jit")) for title in passed) == 9
+    with tarfile.open("results/reports.tar.xz") as reports:
+        assert (
+            b"cuMemAllocPitch" in reports.extractfile("reports/cuda_memory-pitched/1.json").read()
+        )

@@ -18,7 +18,10 @@ def clean(make):
 def leak(make):
     clean(make)
     kept.clear()
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(make(SIZE)))  # the leak
+    block = make(SIZE)  # the leak
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(block))
+    if hasattr(block, "gpu_data"):  # numba frees even what is still referenced, at exit
+        block.gpu_data._mem._finalizer.detach()
 
 
 def grow(make):

@@ -1,6 +1,7 @@
 """Usage: pool_client.py FRAMEWORK CASE [LIBRARY]"""
 
 import ctypes
+import os
 import sys
 
 from pool_cases import run
@@ -39,6 +40,65 @@ def cupy():
     import cupy
 
     return lambda size: cupy.empty(size, "b")
+
+
+def cupy_on_hardware():
+    import cupy
+
+    print(int(cupy.arange(1000).sum()), cupy.asarray([[1.0, 2.0]]).dot(cupy.ones(2)).get())
+    return lambda size: cupy.empty(size, "b")
+
+
+def torch():
+    import torch
+
+    if not os.environ.get("NO_KERNELS"):
+        ones = torch.ones(64, 64, device="cuda")
+        print((ones @ ones).sum().item())
+    return lambda size: torch.empty(size, dtype=torch.uint8, device="cuda")
+
+
+def triton():
+    import torch
+    from triton_kernel import fill
+
+    def make(size):
+        block = torch.empty(size, dtype=torch.uint8, device="cuda")
+        fill[(size // 1024,)](block, 1024)
+        return block
+
+    print(make(4096).sum().item())
+    return make
+
+
+def jax():
+    import jax
+    import numpy
+
+    print((jax.numpy.ones((64, 64)) @ jax.numpy.ones(64)).sum())
+    return lambda size: jax.device_put(numpy.zeros(size, "b")).block_until_ready()
+
+
+def taichi():
+    import taichi
+
+    taichi.init(taichi.cuda, enable_fallback=False)
+    return lambda size: taichi.ndarray(taichi.u8, size)
+
+
+def bindings():
+    from cuda.bindings import driver
+
+    class Block:
+        def __init__(self, size):
+            self.pointer = driver.cuMemAlloc(size)[1]
+
+        def __del__(self, free=driver.cuMemFree):
+            free(self.pointer)
+
+    driver.cuInit(0)
+    driver.cuCtxSetCurrent(driver.cuDevicePrimaryCtxRetain(0)[1])
+    return Block
 
 
 def pycuda():

@@ -43,7 +43,7 @@ def test_reserved_against_used_and_the_peak(show):
     page = show()
     *used, reserved = page.evaluate("Chart.getChart('timeline').data.datasets.map(set => set.data)")
     assert len(used) == 1
-    assert 0 < used[0][5] < used[0][-1] < reserved[-1] <= 100 * 4096
+    assert 0 == used[0][-1] < used[0][5] < used[0][-2] < reserved[-2] < reserved[-1] == 100 * 4096
     assert page.evaluate(BARS)[0] == ["at the peak", 100 * 4000]
 
 

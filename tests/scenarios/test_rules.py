@@ -1,6 +1,7 @@
 """rules.json, through libraries that have the names which it looks for."""
 
 import json
+from pathlib import Path
 
 import pytest
 from harness import PYTHON, ROOT, SHARED, WITH_CUDA, bare, build
@@ -11,12 +12,12 @@ PINNED = "libtorch_cuda.so", "_ZN2at24CachingHostAllocatorImpl20allocate_host_me
 CUBLAS = "libcublas.so.13", "workspace"
 
 
-def call(library, function, times=1, size=4096, then=""):
+def call(library, function, times=1, size=4096, then="", **variables):
     path = build("library_state.cpp", *SHARED, *WITH_CUDA, compiler="g++", name=library)
     script = f"""from ctypes import *
 for _ in range({times}): CDLL('{path}').{function}(c_size_t({size}))
 {then}"""
-    return bare(PYTHON, "-c", script)
+    return bare(PYTHON, "-c", script, **variables)
 
 
 def test_one_time_state_is_hidden_and_counted():
@@ -39,11 +40,16 @@ def test_other_libraries_are_not_excused():
     assert call("libcustom.so", "workspace").leaked == 4096
 
 
-@pytest.mark.parametrize(("pool", "advice"), [(XLA, "--pools off"), (TAICHI, "--fail-on")])
+@pytest.mark.parametrize(("pool", "advice"), [(XLA, "--pools off"), (TAICHI, "unchecked:Taichi")])
 def test_an_opaque_pool_is_unchecked(pool, advice):
     result = call(*pool, then="print(CDLL(None).gpuleak_scope_end(1, None))")
     assert (result.status, result.leaked, result.stdout) == (23, 0, "-1\n")
     assert advice in result.only("unchecked")["message"]
+
+
+def test_an_opaque_pool_can_be_accepted():
+    Path("rules").write_text("unchecked:Taichi")
+    assert call(*TAICHI, GPULEAK_SUPPRESSIONS="rules").status == 0
 
 
 def test_a_cache_is_a_leak_only_if_it_grows():

@@ -1,0 +1,135 @@
+"""Real frameworks: correct scripts pass and compute the same, and leaks are put on the right line."""
+
+import importlib.metadata
+import sys
+
+from suite import BUNDLE, CLIENTS, SCRATCH, Skipped, expect, line_of, need_module
+
+SIZE = 1 << 16
+POOL_CLIENT = sys.executable, BUNDLE / "tests/programs/pool_client.py"
+POOL_CASES = BUNDLE / "tests/programs/pool_cases.py"
+EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
+ASYNC = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+POOLS_OFF = {"GPULEAK_POOLS": "off"}
+
+# The title, the module, the function of pool_client.py, and variables.
+FRAMEWORKS = [
+    ("PyTorch", "torch", "torch", {}),
+    ("PyTorch with expandable segments", "torch", "torch", EXPANDABLE),
+    ("PyTorch with cudaMallocAsync", "torch", "torch", ASYNC),
+    ("PyTorch with pools off", "torch", "torch", POOLS_OFF),
+    ("CuPy", "cupy", "cupy_on_hardware", {}),
+    ("JAX with pools off", "jax", "jax", POOLS_OFF),
+    ("Triton", "triton", "triton", {}),
+    ("numba", "numba", "numba", {}),
+    ("cuda-bindings", "cuda", "bindings", {}),
+    ("Dr.Jit", "drjit", "drjit", {}),
+]
+
+
+def version_of(module):
+    names = importlib.metadata.packages_distributions().get(module, [])
+    return ", ".join(sorted({f"{name} {importlib.metadata.version(name)}" for name in names}))
+
+
+def passes_and_computes_the_same(check, module, command, variables):
+    need_module(module)
+    alone = check.plain(*command, **{**variables, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
+    expect(alone.status == 0, "it fails without gpuleak")
+    result = check.launched(*command, **variables)
+    expect(result.status == 0, f"status {result.status}, {result.leaked} B leaked")
+    expect(result.stdout == alone.stdout, "it computes other values")
+    expect(result.report["summary"]["allocations"] > 0, "no allocation was seen")
+    expect(not result.findings("growth", "pool"), "a false alarm for growth")
+    return result
+
+
+def correct(check, module, client, variables):
+    passes_and_computes_the_same(check, module, (*POOL_CLIENT, client, "clean"), variables)
+    return version_of(module)
+
+
+def is_at(finding, path, mark):
+    return any(
+        frame["file"] == str(path) and frame["line"] == line_of(path, mark)
+        for frame in finding["stack"]
+    )
+
+
+def leaking(check, module, client, variables):
+    need_module(module)
+    result = check.bare(*POOL_CLIENT, client, "leak", **variables)
+    expect(
+        (result.status, result.leaked) == (23, SIZE), f"status {result.status}, {result.leaked} B"
+    )
+    (leak,) = result.findings("leak")
+    expect(is_at(leak, POOL_CASES, "the leak") or "first_requester" in leak, "the wrong line")
+
+
+def growing(check, module, client, variables):
+    need_module(module)
+    result = check.launched(*POOL_CLIENT, client, "grow", **variables)
+    grown = [each for each in result.findings("growth") if each["bytes"]]
+    expect(result.status == 0, f"status {result.status}, {result.leaked} B leaked")
+    expect(len(grown) == 1 and is_at(grown[0], POOL_CASES, "the growth"), "not that line alone")
+
+
+def torch_case(check, case):
+    result = passes_and_computes_the_same(
+        check, "torch", (sys.executable, CLIENTS / "torch_cases.py", case), {}
+    )
+    if case == "out_of_memory":
+        failures = [each for each in result.findings("oom") if "message" not in each]
+        expect(
+            any(is_at(each, CLIENTS / "torch_cases.py", "too much") for each in failures), "no oom"
+        )
+
+
+def jax_is_opaque(check):
+    need_module("jax")
+    result = check.launched(*POOL_CLIENT, "jax", "clean", XLA_PYTHON_CLIENT_MEM_FRACTION="0.05")
+    expect(
+        any("--pools off" in each["message"] for each in result.findings("unchecked")),
+        "not unchecked",
+    )
+    expect(result.leaked == 0, f"{result.leaked} B leaked")
+
+
+def taichi_is_seen(check):
+    need_module("taichi")
+    result = check.launched(*POOL_CLIENT, "taichi", "clean")
+    expect(result.report["summary"]["allocations"] > 0, "no allocation was seen")
+    expect(result.leaked == 0, f"{result.leaked} B leaked")
+    return f"{version_of('taichi')}; {result.report['verdict']}"
+
+
+def warp(check, pattern, per_mesh):
+    wheel = next((BUNDLE / "wheels").glob(f"warp_lang-{pattern}-*.whl"), None)
+    if not wheel:
+        raise Skipped("its wheel is not in wheels/")
+    folder = SCRATCH / wheel.stem
+    check.plain(sys.executable, "-m", "zipfile", "-e", wheel, folder)
+    result = check.launched(sys.executable, CLIENTS / "warp_meshes.py", PYTHONPATH=folder)
+    expect("done" in result.stdout, "it did not run")
+    each_mesh = [leak for leak in result.findings("leak") if leak["count"] >= 100]
+    expect(sum(leak["bytes"] for leak in each_mesh) == 100 * per_mesh, f"{result.leaked} B leaked")
+    expect(
+        all("bvh_create_device" in str(leak["stack"]) for leak in each_mesh), "the wrong function"
+    )
+    expect(
+        result.status == (23 if per_mesh else 0),
+        f"status {result.status}, {result.leaked} B leaked",
+    )
+    return wheel.name
+
+
+def checks():
+    for case in "compiled", "loader_workers", "graphs", "training", "out_of_memory":
+        yield f"PyTorch: {case}", torch_case, case
+    for title, *how in FRAMEWORKS:
+        for function in correct, leaking, growing:
+            yield f"{title}: {function.__name__}", function, *how
+    yield "JAX: unchecked with its pool on", jax_is_opaque
+    yield "Taichi: seen", taichi_is_seen
+    yield "Warp 1.1: 88 B for each mesh", warp, "1.1.*", 88
+    yield "Warp 1.2: nothing for each mesh", warp, "1.2.*", 0
