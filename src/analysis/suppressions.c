@@ -80,7 +80,7 @@ const char *suppressions_read(struct suppressions *suppressions, const char *pat
     FILE *in = fopen(path, "re");
     struct file_text text = {0};
     const char *problem = in ? file_read_text(in, MAX_FILE_SIZE, &text) : strerror(errno);
-    const char *rest = problem ? "" : text.start;
+    const char *rest = in && !problem ? text.start : "";
     size_t number = 0;
     while (*rest && !problem) {
         size_t length = strcspn(rest, "\r\n");

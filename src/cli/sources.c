@@ -87,7 +87,7 @@ static const char *add_all(struct findings *findings, const char **paths)
 {
     const char *problem = NULL;
     size_t count = 0;
-    while (paths[count])
+    while (paths && paths[count])
         count++;
     for (size_t i = 0; i < count && !problem; i++) {
         struct stat file;

@@ -155,6 +155,15 @@ bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, ui
     return found;
 }
 
+uint64_t event_mark_survivors(uint32_t era, uint32_t mark)
+{
+    if (!enter())
+        return 0;
+    uint64_t bytes = ledger_mark_survivors(era, mark);
+    leave();
+    return bytes;
+}
+
 uint64_t event_block_around(struct ledger_key key)
 {
     struct ledger_facts block;

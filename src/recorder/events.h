@@ -88,6 +88,9 @@ void event_work(void);
 /* See ledger_set_aside. */
 bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent);
 
+/* See ledger_mark_survivors. */
+uint64_t event_mark_survivors(uint32_t era, uint32_t mark);
+
 /* The start of the live block that has the key's handle within it, or 0. Slow. */
 uint64_t event_block_around(struct ledger_key key);
 

@@ -11,6 +11,7 @@
 #include "ledger/ledger.h"
 #include "record/writer.h"
 #include "recorder/doubt.h"
+#include "recorder/events.h"
 #include "recorder/launch.h"
 #include "recorder/public.h"
 #include "recorder/recorder.h"
@@ -54,7 +55,7 @@ static int64_t read_answer(int descriptor, char **report)
     if (rest == text)
         bytes = GPULEAK_UNCHECKED;
     else
-        memmove(text, rest + 1, strlen(rest));
+        memmove(text, rest + (*rest != '\0'), (size_t)(text + size - rest));
     if (report && bytes)
         *report = text;
     else
@@ -96,7 +97,7 @@ int64_t gpuleak_scope_end(gpuleak_scope scope, char **report)
     int error = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&checks.lock);
-    bool any_left = ledger_mark_survivors(scope, ++checks.count);
+    bool any_left = event_mark_survivors(scope, ++checks.count);
     int64_t bytes = any_left || may_be_unchecked() ? ask_reporter(report) : 0;
     pthread_mutex_unlock(&checks.lock);
     pthread_setcancelstate(cancel_state, NULL);
@@ -107,5 +108,5 @@ int64_t gpuleak_scope_end(gpuleak_scope scope, char **report)
 void gpuleak_scope_excuse(gpuleak_scope scope)
 {
     if (recorder_state == RECORDER_RECORDING)
-        ledger_mark_survivors(scope, 0);
+        event_mark_survivors(scope, 0);
 }

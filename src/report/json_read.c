@@ -261,7 +261,8 @@ static struct profile_site read_profile_site(struct reader *reader, const json_t
     struct profile_site site = {.name = string(reader, object, "name"),
                                 .peak_bytes = number(reader, object, "peak_bytes", true),
                                 .levels = levels ? HEAP_NEW(uint64_t, HISTORY_EPOCHS) : NULL};
-    read_levels(levels, 1, site.levels);
+    if (site.levels)
+        read_levels(levels, 1, site.levels);
     while (site.path.count < json_array_size(path))
         HEAP_APPEND(site.path.texts, site.path.count,
                     string_at(reader, path, site.path.count, "path"));

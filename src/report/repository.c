@@ -30,8 +30,10 @@ static const char *find_root(void)
 
 static const char *root(void)
 {
-    static const char *found;
-    return found ? found : (found = find_root());
+    static char found[PATH_MAX + 1];
+    if (!found[0])
+        snprintf(found, sizeof found, "%s", find_root());
+    return found;
 }
 
 const char *repository_plain_uri(const char *file)

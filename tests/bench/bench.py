@@ -77,9 +77,8 @@ def python():
     work = HERE / "loops.py", "buffers"
     memray = PYTHON, "-m", "memray", "run", "-q", "--native", "-f", "-o", "memray.bin", *work
     alone, theirs, ours = best((PYTHON, *work), memray, (*WITH_GPULEAK, PYTHON, *work))
-    print(
-        f"memray {theirs - alone:.0f}, gpuleak {ours - alone:.0f} (1/{(theirs - alone) / (ours - alone):.1f})"
-    )
+    theirs, ours = theirs - alone, ours - alone
+    print(f"memray {theirs:.0f}, gpuleak {ours:.0f} (1/{theirs / ours:.1f})")
 
 
 def on_lockless():
@@ -122,7 +121,8 @@ def live():
         scaled((*on_lockless(), *WITH_GPULEAK), "live", count),
     )
     print(
-        f"{(size - alone) / count:.0f} B each, longest call {longest * 1e3:.0f} ms, report {report - ending:.2f} s"
+        f"{(size - alone) / count:.0f} B each, longest call {longest * 1e3:.0f} ms, "
+        f"report {report - ending:.2f} s"
     )
 
 
@@ -155,7 +155,8 @@ def large_library():
     names = [f"_ZN4llvm12SelectionDAG14getNode{index:07}ElPFvlE" for index in range(200_000)]
     body = "push %rax\n.cfi_def_cfa_offset 16\ncall *%rsi\npop %rax\nret\n.cfi_endproc\n.skip 500"
     text = [
-        f".globl {name}\n.type {name},@function\n{name}:\n.cfi_startproc\n{body}\n.size {name},.-{name}"
+        f".globl {name}\n.type {name},@function\n"
+        f"{name}:\n.cfi_startproc\n{body}\n.size {name},.-{name}"
         for name in names
     ]
     text += [".data\n.globl sites\nsites:", *(f".quad {name}" for name in names[::2])]
@@ -167,16 +168,16 @@ def sites():
     """seconds for the report of leaks from so many sites, in a library of 130 MB"""
     library = large_library()
     for count in 10_000, 100_000:
-        print(
-            f"{count:,}: {min(scaled(WITH_GPULEAK, 'sites', count, library)[0] for _ in range(3)):.2f}"
-        )
+        least = min(scaled(WITH_GPULEAK, "sites", count, library)[0] for _ in range(3))
+        print(f"{count:,}: {least:.2f}")
 
 
 def compare(name, *command, **how):
     alone, ours = best(("env", *command), (*WITH_GPULEAK, *command), **how)
     unit = 1e3 if how else 1e-6
     print(
-        f"{name}: {alone * unit:.4g} ms, and {(ours - alone) * unit:+.3g} ms ({ours / alone - 1:+.1%})"
+        f"{name}: {alone * unit:.4g} ms, "
+        f"and {(ours - alone) * unit:+.3g} ms ({ours / alone - 1:+.1%})"
     )
 
 

@@ -88,9 +88,9 @@ static __attribute__((noinline)) void descend(long frames, long site, void **blo
 #define HUNDRED(f, n) TEN(f, n##0) TEN(f, n##1) TEN(f, n##2) TEN(f, n##3) TEN(f, n##4) TEN(f, n##5) TEN(f, n##6) TEN(f, n##7) TEN(f, n##8) TEN(f, n##9)
 #define THOUSAND(f) HUNDRED(f, 10) HUNDRED(f, 11) HUNDRED(f, 12) HUNDRED(f, 13) HUNDRED(f, 14) HUNDRED(f, 15) HUNDRED(f, 16) HUNDRED(f, 17) HUNDRED(f, 18) HUNDRED(f, 19)
 #define DEFINE(n) static void site_##n(void **block) { descend(depth - 1, 0, block); __asm__ volatile("" ::"i"(n)); }
-#define NAME(n) site_##n,
+#define LISTED(n) site_##n,
 THOUSAND(DEFINE)
-static void (*const callers[])(void **) = {THOUSAND(NAME)};
+static void (*const callers[])(void **) = {THOUSAND(LISTED)};
 /* clang-format on */
 
 static void *work(void *unused)

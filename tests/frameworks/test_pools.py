@@ -18,8 +18,7 @@ from harness import (
 )
 
 SIZE = 1 << 16
-# PyCUDA is built against the CUDA toolkit and PyTorch takes gigabytes, so they and Taichi are tested
-# only where a Python that has them is given: see docs/testing.md.
+# PyCUDA, PyTorch and Taichi are tested only where a Python that has them is given: docs/testing.md.
 EXTRA_PYTHON = os.environ.get("TEST_FRAMEWORKS_PYTHON")
 EXTRAS = {
     "pycuda": ("pycuda", ""),
@@ -128,7 +127,8 @@ arrays[1].gpu_data._mem._finalizer.detach()"""
 
 def test_opencv_fails_for_one_in_each_iteration():
     script = """import ctypes, cv2, numpy
-for _ in range(10): ctypes.pythonapi.Py_IncRef(ctypes.py_object(cv2.UMat(numpy.zeros((64, 64), "B"))))"""
+for _ in range(10):
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(cv2.UMat(numpy.zeros((64, 64), "B"))))"""
     assert bare(PYTHON, "-c", script, OPENCV_OPENCL_DEVICE=":CPU:").leaked == 10 * 4096
 
 

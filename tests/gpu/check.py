@@ -1,4 +1,4 @@
-"""Usage: check.py GPU RESULTS PATTERN. Runs the checks whose titles match; see scripts/gpu-check."""
+"""Usage: check.py GPU RESULTS PATTERN. Runs the checks whose titles match."""
 
 import os
 import re

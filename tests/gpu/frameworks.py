@@ -1,4 +1,4 @@
-"""Real frameworks: correct scripts pass and compute the same, and leaks are put on the right line."""
+"""Real frameworks: correct scripts pass and compute the same, and leaks are put on their line."""
 
 import importlib.metadata
 import sys

@@ -7,17 +7,19 @@
 static const size_t SEGMENT = 2 << 20;
 static const c10::Device gpu = {1, 0}, cpu = {0, -1};
 
-struct DeviceCachingAllocator {
-    std::multimap<size_t, CUdeviceptr> idle;
-    CUdeviceptr next = 0, end = 0;
-    size_t used = 0, reserved = 0;
+/* The name is what gpuleak knows an unknown version by. */
+namespace DeviceCachingAllocator
+{
+static std::multimap<size_t, CUdeviceptr> idle;
+static CUdeviceptr next, end;
+static size_t used, reserved;
 
-    bool add_segment(size_t size);
-    void expand(size_t size);
-    CUdeviceptr malloc(size_t size);
-};
+bool add_segment(size_t size);
+void expand(size_t size);
+CUdeviceptr malloc(size_t size);
+} // namespace DeviceCachingAllocator
 
-static DeviceCachingAllocator allocator;
+namespace allocator = DeviceCachingAllocator;
 
 bool DeviceCachingAllocator::add_segment(size_t size)
 {
@@ -69,7 +71,7 @@ extern "C" CUdeviceptr tensor_allocate(size_t size)
 {
     static CUcontext context = use_primary(0);
     return context && getenv("PYTORCH_NO_CUDA_MEMORY_CACHING") ? allocate(size)
-                                                               : allocator.malloc(size);
+                                                               : allocator::malloc(size);
 }
 
 extern "C" void tensor_free(CUdeviceptr block, size_t size)
@@ -78,12 +80,12 @@ extern "C" void tensor_free(CUdeviceptr block, size_t size)
         OK(cuMemFree(block));
         return;
     }
-    allocator.idle.insert({size, block});
-    c10::reportMemoryUsageToProfiler((void *)block, -(int64_t)size, allocator.used -= size,
-                                     allocator.reserved, gpu);
+    allocator::idle.insert({size, block});
+    c10::reportMemoryUsageToProfiler((void *)block, -(int64_t)size, allocator::used -= size,
+                                     allocator::reserved, gpu);
 }
 
 extern "C" void tensor_on_cpu()
 {
-    c10::reportMemoryUsageToProfiler(&allocator, 64, 64, 0, cpu);
+    c10::reportMemoryUsageToProfiler(&allocator::used, 64, 64, 0, cpu);
 }

@@ -12,5 +12,5 @@ SUITES(DECLARE)
 static inline uint64_t random_below(uint64_t *state, uint64_t bound)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (*state >> 33) % bound;
+    return bound ? (*state >> 33) % bound : 0;
 }

@@ -31,7 +31,7 @@ def _start_again_with_library(config: pytest.Config) -> None:
     sys.stdout.flush()
     # Only the tests are judged: the report at exit is for whoever loads the library themselves.
     variables = {"GPULEAK_EXIT_CODE": "0", "GPULEAK_LOG": os.devnull, **os.environ}
-    words = Path("/proc/self/cmdline").read_bytes().split(b"\0")[:-1]
+    words = os.fsdecode(Path("/proc/self/cmdline").read_bytes()).split("\0")[:-1]
     os.execve(
         sys.executable,
         [sys.executable, *words[1:]],
