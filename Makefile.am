@@ -59,11 +59,12 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	hooks/opencl/objects.c hooks/opencl/opencl.def hooks/opencl/platform.c \
 	hooks/opencl/pointers.c hooks/opencl/table.c hooks/opencl/types.def \
 	hooks/opencl/unhooked.txt \
-	hooks/pools/described.c hooks/pools/objects.c hooks/pools/objects.h hooks/pools/pool.c \
-	hooks/pools/pool.h hooks/pools/pytorch.c hooks/pools/pytorch.h hooks/python/api.c \
-	hooks/python/api.def hooks/python/api.h hooks/python/callbacks.h \
-	hooks/python/collector.c hooks/python/exit.c hooks/python/import.c hooks/python/import.h \
-	hooks/python/join.c hooks/python/join.h hooks/python/shutdown.py
+	hooks/pools/described.c hooks/pools/numba.c hooks/pools/numba.h hooks/pools/objects.c \
+	hooks/pools/objects.h hooks/pools/pool.c hooks/pools/pool.h hooks/pools/pytorch.c \
+	hooks/pools/pytorch.h hooks/python/api.c hooks/python/api.def hooks/python/api.h \
+	hooks/python/callbacks.h hooks/python/collector.c hooks/python/exit.c \
+	hooks/python/import.c hooks/python/import.h hooks/python/join.c hooks/python/join.h \
+	hooks/python/shutdown.py
 
 bin_PROGRAMS = bin/gpuleak
 bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) -DCHART_JS='"$(CHART_JS)"' \

@@ -4,6 +4,7 @@
 #include "base/image.h"
 #include "cuda/hooks.h"
 #include "recorder/doubt.h"
+#include "recorder/scope.h"
 
 /* A driver that was only loaded answers each of these with "not initialised". */
 static bool has_active_context(const struct image *driver)
@@ -33,4 +34,9 @@ static __attribute__((destructor)) void check_for_unseen_use(void)
     doubt_raise("a CUDA context", "is active though no call was seen, so the program has a route "
                                   "to the driver that gpuleak does not know");
     recorder_wake();
+}
+
+static __attribute__((constructor)) void check_at_scopes_too(void)
+{
+    scope_check_for_unseen_use = check_for_unseen_use;
 }

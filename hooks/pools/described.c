@@ -69,7 +69,8 @@ void gpuleak_keep(uintptr_t address)
 {
     const struct ledger_aside kept = {.reason = RECORD_KEPT};
     uint64_t extent;
-    if (recorder_state != RECORDER_RECORDING || set_aside(address, NULL, &kept, &extent))
+    if (!address || recorder_state != RECORDER_RECORDING ||
+        set_aside(address, NULL, &kept, &extent))
         return;
     for (unsigned space = 0; space < SPACE_COUNT; space++)
         if (event_set_aside((struct ledger_key){space, address}, &kept, &extent))

@@ -18,20 +18,25 @@ static struct adapter {
     const char *pool_class, *allocators[3]; /* methods that return a block */
     const char *pointer_class;              /* or: one is made just after each block */
     const char *block_class, *releasers[3];
+    const char *emptiers[3]; /* the pool's; given where the driver counts references */
     const char *address; /* an attribute, or NULL for int() */
     enum slot last_slot;                 /* the one that sees a block's object die */
 
     void (*real_last_slot)(void *);
+    void (*real_pool_dealloc)(void *);
+    PyMethodDef methods[6];
+    size_t method_count;
     struct pool_cache caches[MAX_DEVICES];
 } adapters[] = {
     {"CuPy", POOL_BLOCK_TYPE("cupy", "CuPy device memory"), "MemoryPool", {NULL}, "MemoryPointer",
-     "PooledMemory", {NULL}, "ptr", TP_FREE},
+     "PooledMemory", {NULL}, {NULL}, "ptr", TP_FREE},
     {"pyopencl", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL buffer memory"), "MemoryPool",
-     {"allocate", "__call__"}, NULL, "PooledBuffer", {"release"}, "int_ptr", TP_DEALLOC},
+     {"allocate", "__call__"}, NULL, "PooledBuffer", {"release"}, {"free_held", "stop_holding"},
+     "int_ptr", TP_DEALLOC},
     {"pyopencl SVM", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL shared virtual memory"), "SVMPool",
-     {"__call__"}, NULL, "PooledSVM", {"release", "enqueue_release"}, "svm_ptr", TP_DEALLOC},
+     {"__call__"}, NULL, "PooledSVM", {"release", "enqueue_release"}, {NULL}, "svm_ptr", TP_DEALLOC},
     {"PyCUDA", POOL_BLOCK_TYPE("pycuda", "pooled CUDA device memory"), "DeviceMemoryPool",
-     {"allocate"}, NULL, "PooledDeviceAllocation", {"free"}, NULL, TP_FREE},
+     {"allocate"}, NULL, "PooledDeviceAllocation", {"free"}, {NULL}, NULL, TP_FREE},
 };
 /* clang-format on */
 
@@ -61,12 +66,30 @@ static void block_returned(const struct adapter *adapter, const void *block)
         pool_block_returned(adapter->pool_class, &adapter->type, (uintptr_t)block);
 }
 
+/* Returns what to put back into ledger_acting_pool. */
+static record_ref enter_pool(const struct adapter *adapter)
+{
+    record_ref outer = ledger_acting_pool;
+    if (adapter->emptiers[0])
+        ledger_acting_pool =
+            pool_entry_if_known(&adapter->caches[(unsigned)RECORD_NO_DEVICE % MAX_DEVICES]);
+    return outer;
+}
+
 /* A wrapper's self is the real method and the number of its adapter. */
 static PyObject *call_real(PyObject *self, PyObject *arguments, PyObject *keywords,
                            struct adapter **adapter)
 {
     *adapter = &adapters[py.PyLong_AsUnsignedLongLong(py.PyTuple_GetItem(self, 1))];
-    return py.PyObject_Call(py.PyTuple_GetItem(self, 0), arguments, keywords);
+    record_ref outer = enter_pool(*adapter);
+    PyObject *result = py.PyObject_Call(py.PyTuple_GetItem(self, 0), arguments, keywords);
+    ledger_acting_pool = outer;
+    return result;
+}
+
+static PyObject *empty(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    return call_real(self, arguments, keywords, &(struct adapter *){NULL});
 }
 
 static PyObject *allocate(PyObject *self, PyObject *arguments, PyObject *keywords)
@@ -91,11 +114,16 @@ static PyObject *release(PyObject *self, PyObject *arguments, PyObject *keywords
     return result;
 }
 
-static void wrap_methods(const struct adapter *adapter, PyObject *type, const char *const *names,
-                         const PyMethodDef *definition)
+static void wrap_methods(struct adapter *adapter, PyObject *type, const char *const *names,
+                         void *wrapper)
 {
     for (; *names; names++) {
         PYTHON_OWNED real = python_attribute(type, *names);
+        PyObject *doc = python_attribute(real, "__doc__"); /* kept for good, with its text */
+        PyMethodDef *definition = &adapter->methods[adapter->method_count++];
+        *definition = (PyMethodDef){*names, wrapper, METH_VARARGS | METH_KEYWORDS,
+                                    doc ? py.PyUnicode_AsUTF8(doc) : NULL};
+        py.PyErr_Clear();
         PYTHON_OWNED self = real ? py.Py_BuildValue("Oi", real, (int)(adapter - adapters)) : NULL;
         PYTHON_OWNED function = self ? py.PyCFunction_NewEx(definition, self, NULL) : NULL;
         PYTHON_OWNED method = function ? py.PyInstanceMethod_New(function) : NULL;
@@ -140,7 +168,16 @@ static void object_dies(const struct adapter *adapter, void *object)
     if (unreported == object)
         unreported = NULL;
     block_returned(adapter, object);
+    record_ref outer = enter_pool(adapter); /* its last block may take the pool with it */
     adapter->real_last_slot(object);
+    ledger_acting_pool = outer;
+}
+
+static void pyopencl_pool_dies(void *object)
+{
+    record_ref outer = enter_pool(&adapters[PYOPENCL]);
+    adapters[PYOPENCL].real_pool_dealloc(object);
+    ledger_acting_pool = outer;
 }
 
 #define LAST_SLOT(index)                        \
@@ -155,8 +192,6 @@ LAST_SLOT(PYCUDA)
 
 static void adapt(PyObject *module, size_t index, void (*last_slot)(void *))
 {
-    static const PyMethodDef allocating = {"allocate", allocate, METH_VARARGS | METH_KEYWORDS},
-                             releasing = {"release", release, METH_VARARGS | METH_KEYWORDS};
     struct adapter *adapter = &adapters[index];
     PYTHON_OWNED pool_type = python_attribute(module, adapter->pool_class);
     PYTHON_OWNED block_type = python_attribute(module, adapter->block_class);
@@ -166,8 +201,14 @@ static void adapt(PyObject *module, size_t index, void (*last_slot)(void *))
         (adapter->pointer_class &&
          !(python_is_type(pointer_type) && wrap_object_allocation(block_type, pointer_type))))
         return;
-    wrap_methods(adapter, pool_type, adapter->allocators, &allocating);
-    wrap_methods(adapter, block_type, adapter->releasers, &releasing);
+    wrap_methods(adapter, pool_type, adapter->allocators, allocate);
+    wrap_methods(adapter, pool_type, adapter->emptiers, empty);
+    wrap_methods(adapter, block_type, adapter->releasers, release);
+    if (adapter->emptiers[0]) {
+        void **pool_slot = &python_fields(pool_type)[TP_DEALLOC];
+        adapter->real_pool_dealloc = *pool_slot;
+        *pool_slot = pyopencl_pool_dies;
+    }
     void **slot = &python_fields(block_type)[adapter->last_slot];
     adapter->real_last_slot = *slot;
     *slot = last_slot;

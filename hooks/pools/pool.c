@@ -8,14 +8,17 @@ static const enum space driver_spaces[] = {SPACE_CUDA_POINTER, SPACE_OPENCL_POIN
 
 enum { ADDRESS_SPACES = 2, DRIVER_SPACES = sizeof driver_spaces / sizeof driver_spaces[0] };
 
+record_ref pool_entry_if_known(const struct pool_cache *cache)
+{
+    uint64_t cached = cache->pid_and_entry;
+    return record && cached >> 32 == (uint32_t)record->pid ? (record_ref)cached : 0;
+}
+
 record_ref pool_entry(struct pool_cache *cache, const char *name, int device, bool is_drivers)
 {
-    uint64_t cached = cache->pid_and_entry, pid = record ? (uint32_t)record->pid : 0;
-    if (cached >> 32 == pid)
-        return (record_ref)cached;
-    record_ref entry = event_pool(name, device, is_drivers);
-    if (entry)
-        cache->pid_and_entry = pid << 32 | entry;
+    record_ref entry = pool_entry_if_known(cache);
+    if (!entry && (entry = event_pool(name, device, is_drivers)))
+        cache->pid_and_entry = (uint64_t)record->pid << 32 | entry;
     return entry;
 }
 

@@ -19,6 +19,9 @@ struct pool_cache {
 
 record_ref pool_entry(struct pool_cache *cache, const char *name, int device, bool is_drivers);
 
+/* 0 unless pool_entry has given one in this process. May be called at any time. */
+record_ref pool_entry_if_known(const struct pool_cache *cache);
+
 /* Sets aside whatever has that address or handle, be it another pool's block or any API's memory.
  * Returns false if there is none, and else sets *extent to its size. */
 bool pool_set_aside(uint64_t address, const struct ledger_aside *aside, uint64_t *extent);

@@ -32,7 +32,7 @@ extern struct python_api {
 bool python_connect(void);
 
 /* Drops the reference at the end of the variable's scope. */
-#define PYTHON_OWNED __attribute__((cleanup(python_drop))) PyObject *
+#define PYTHON_OWNED __attribute__((cleanup(python_drop), unused)) PyObject *
 void python_drop(PyObject **object);
 
 /* A new reference, or NULL with no exception. The object may be NULL. */

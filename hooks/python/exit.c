@@ -1,4 +1,5 @@
 #include "base/embed.h"
+#include "pools/numba.h"
 #include "pools/pool.h"
 #include "python/callbacks.h"
 #include "record/writer.h"
@@ -36,8 +37,10 @@ static void run_shutdown_script(void)
 
 static PyObject *on_exit_function(PyObject *self, PyObject *unused)
 {
-    if (recorder_state == RECORDER_RECORDING && record->peak_bytes)
+    if (recorder_state == RECORDER_RECORDING && record->peak_bytes) {
+        numba_note_queue();
         run_shutdown_script();
+    }
     py.PyErr_Clear();
     return python_none();
 }

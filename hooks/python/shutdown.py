@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
-MAX_OBJECTS = 1_000_000
+MAX_OBJECTS = 200_000
+POINTER_TYPES = ("int", "c_void_p", "c_ulong", "CUdeviceptr")
+ATOMS = frozenset([int, float, str, bytes, bool, type(None)])
 MAX_SEARCHES = 200
 NUMBA_FINALIZERS = ("_alloc_finalizer.", "_hostalloc_finalizer.")
 
@@ -24,16 +26,10 @@ def address(pointer: Any) -> int:
     return int(pointer.value or 0) if hasattr(pointer, "value") else int(pointer)
 
 
-def deferred_by_numba() -> Iterator[int]:
-    """numba queues its frees and drops the queue at exit, when every array still alive joins it."""
-    numba = sys.modules.get("numba.cuda.cudadrv.driver")
-    if numba is None:
+def about_to_be_deferred() -> Iterator[int]:
+    """At exit every array of numba's that is still alive joins its queue of frees."""
+    if "numba.cuda.cudadrv.driver" not in sys.modules:
         return
-    for device in numba.driver.devices.values():
-        if device.primary_context is not None:
-            queue = getattr(device.primary_context.memory_manager, "deallocations", None)
-            for _, pointer, _ in list(getattr(queue, "_cons", ())):
-                yield address(pointer)
     for pending in list(sys.modules["weakref"].finalize._registry.values()):
         free = pending.func
         if pending.atexit and getattr(free, "__qualname__", "").startswith(NUMBA_FINALIZERS):
@@ -67,12 +63,36 @@ def of_drjit(array: Any) -> Iterator[int]:
         yield prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")[0]
 
 
-def of_finalized(owner: Any) -> Iterator[int]:
-    """A class with __del__ is taken to free the pointers among its attributes."""
-    parts = gc.get_referents(owner)
-    parts += [value for part in parts if type(part) is dict for value in part.values()]
-    kinds = ("int", "c_void_p", "c_ulong", "CUdeviceptr")
-    yield from {address(part) for part in parts if type(part).__name__ in kinds}
+def names_in_finalizer(kind: type) -> set[str]:
+    """The names that __del__ uses, itself or through the class's other methods."""
+    names, pending = set(), ["__del__"]
+    while pending:
+        if (name := pending.pop()) not in names:
+            names.add(name)
+            for base in kind.__mro__:
+                method = vars(base).get(name)
+                method = method.fget if type(method) is property else method
+                pending += method.__code__.co_names if type(method) is type(address) else ()
+    return names
+
+
+def finalizer_reader(kind: type) -> Callable[[Any], Iterable[int]]:
+    """A class's __del__ is taken to free the pointers that it names."""
+    names = names_in_finalizer(kind)
+    slots = [
+        vars(base)[name]
+        for base in kind.__mro__
+        for name in names & set(vars(base).get("__slots__", ()))
+    ]
+
+    def read(owner: Any) -> set[int]:
+        attributes = object.__getattribute__(owner, "__dict__") if kind.__dictoffset__ else {}
+        parts = [attributes[name] for name in names & set(attributes)]
+        parts += [slot.__get__(owner) for slot in slots]
+        parts += gc.get_referents(*(part for part in parts if type(part) in (list, tuple, dict)))
+        return {address(part) for part in parts if type(part).__name__ in POINTER_TYPES}
+
+    return read
 
 
 # By package and class: the handles that an instance frees when it dies.
@@ -96,12 +116,29 @@ def reader_for(kind: type) -> Callable[[Any], Iterable[int]] | None:
         reader = OWNERS.get((str(base.__module__).partition(".")[0], base.__name__))
         if reader:
             return reader
-    return of_finalized if any("__del__" in vars(base) for base in kind.__mro__) else None
+    return finalizer_reader(kind) if any("__del__" in vars(base) for base in kind.__mro__) else None
 
 
 def is_installed(module: Any) -> bool:
     path = str(object.__getattribute__(module, "__dict__").get("__file__") or "/lib/python3")
     return "/lib/python3" in path or "-packages/" in path
+
+
+def referents(objects: list[Any]) -> list[object]:
+    """Without the contents of huge containers, which are data; with what NumPy's arrays hide."""
+    found = gc.get_referents(
+        *(
+            each
+            for each in objects
+            if type(each) not in (list, tuple, dict, set) or len(each) < MAX_OBJECTS // 4
+        )
+    )
+    array_type = getattr(sys.modules.get("numpy"), "ndarray", None)
+    for array in objects:
+        if type(array) is array_type:
+            holds_objects = array.base is None and array.dtype.kind == "O"
+            found += array.ravel().tolist() if holds_objects else [array.base]
+    return found
 
 
 class Reach:
@@ -117,12 +154,15 @@ class Reach:
         for module in modules if pending else ():
             if module is not sys.modules["__main__"] and is_installed(module):
                 foreign.add(id(object.__getattribute__(module, "__dict__")))
-        while pending and len(self.objects) < MAX_OBJECTS:
-            key = id(each := pending.pop())
-            self.references[key] = self.references.get(key, 0) + 1
-            if key not in self.objects and key not in foreign:
-                self.objects[key] = each
-                pending += gc.get_referents(each)
+        while pending:  # nearest first, in case there are too many
+            level = []
+            for each in pending:
+                if type(each) not in ATOMS and (key := id(each)) not in foreign:
+                    self.references[key] = self.references.get(key, 0) + 1
+                    if key not in self.objects and len(self.objects) < MAX_OBJECTS:
+                        self.objects[key] = each
+                        level.append(each)
+            pending = referents(level)
 
     @staticmethod
     def roots() -> list[object]:
@@ -132,8 +172,8 @@ class Reach:
             while frame:
                 found.append(frame.f_globals)
                 if (variables := frame.f_locals) is not frame.f_globals:
-                    # Before Python 3.13 this is a copy, which refers to each value once more.
-                    found += list(variables.values()) * (2 if type(variables) is dict else 1)
+                    # The call holds each value once more, and before Python 3.13 so does this copy.
+                    found += list(variables.values()) * (3 if type(variables) is dict else 2)
                 frame = frame.f_back
         return found
 
@@ -179,7 +219,7 @@ def kept_by_daemon_threads() -> dict[int, int]:
 
 def main(set_aside: Callable[[int, int, bool], None]) -> None:
     """set_aside takes a handle, the references accounted for, and whether its free is queued."""
+    for pointer in about_to_be_deferred():
+        set_aside(pointer, 1, True)
     for handle, owners in kept_by_daemon_threads().items():
         set_aside(handle, owners, False)
-    for pointer in deferred_by_numba():
-        set_aside(pointer, 1, True)

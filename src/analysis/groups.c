@@ -100,6 +100,7 @@ static void add_site(struct groups *groups, struct group *group, const struct re
     const struct record_usage *usage = record_usage(groups->symbols->record, site);
     struct total alive = groups_alive(groups, site);
     total_add(&group->alive, alive);
+    group->alive_in_process += all_alive(site).count + site->torn;
     if (all_alive(site).count || site->torn || usage->collected.count)
         add_size(group, site);
     if (groups->scope)
@@ -114,6 +115,10 @@ static void add_site(struct groups *groups, struct group *group, const struct re
     add_collections(group, usage);
     groups_add_levels(group->levels, groups->symbols->record, site);
     group->highest += usage->history.highest;
+    if (usage->rose_at > group->rose_at)
+        group->rose_at = usage->rose_at;
+    if (usage->longest_pause > group->longest_pause)
+        group->longest_pause = usage->longest_pause;
 }
 
 void groups_make(struct groups *groups,

@@ -13,7 +13,8 @@ struct group {
     struct total torn, collected, aside[RECORD_ASIDE_COUNT];
     unsigned ever_aside;
     struct record_collection largest_collection;
-    uint64_t levels[HISTORY_EPOCHS], highest;
+    uint64_t levels[HISTORY_EPOCHS], highest, rose_at, longest_pause;
+    uint64_t alive_in_process; /* also beyond a scope */
 
     const struct rule *rule; /* these two are the caller's */
     struct finding *finding;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/rules.h"
+#include "symbols/source.h"
 
 enum fate { FATE_EXITED, FATE_RUNNING, FATE_CUT_SHORT };
 
@@ -76,13 +77,30 @@ static struct finding finding_for(const struct group *group, enum kind kind, str
     return finding;
 }
 
+/* The initializer of one of Python's process pools runs once, even if no task ever follows. */
+static bool is_in_pool_initializer(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct frame *frame = stack->frames[i];
+        if (!frame->python || !frame->file ||
+            fnmatch("*/@(multiprocessing/pool|concurrent/futures/process).py", frame->file,
+                    FNM_EXTMATCH) != 0)
+            continue;
+        const char *source = source_line(frame->file, frame->line);
+        if (source && strstr(source, "initializer("))
+            return true;
+    }
+    return false;
+}
+
 /* All 0 unless it grows. A pool's reserve is judged with its pool. */
 static struct rate rate_of(const struct analysis *analysis, const struct group *group)
 {
     struct growth growth;
     if (group->ever_aside & (1U << RECORD_RESERVE | 1U << RECORD_KEPT) ||
         !growth_find(group->levels, record_timeline(analysis->record)->clock, group->created,
-                     &growth))
+                     &growth) ||
+        is_in_pool_initializer(&group->what.stack))
         return (struct rate){0};
     return groups_rate(analysis->record, &growth, group->highest, group->created);
 }
@@ -94,9 +112,16 @@ static bool has_effect(const struct group *group, enum effect effect)
 
 static bool is_one_time(const struct analysis *analysis, const struct group *group)
 {
-    return has_effect(group, EFFECT_ONE_TIME) &&
-           group->alive.count + group->torn.count <= group->rule->count &&
+    return has_effect(group, EFFECT_ONE_TIME) && group->alive_in_process <= group->rule->count &&
            analysis->bytes_by_rule[group->rule->index] <= group->rule->bytes;
+}
+
+/* A worker that loads a model and then does little work looks like growth, but has stopped. */
+static bool was_still_rising(const struct analysis *analysis, const struct group *group)
+{
+    enum { ONE_STEP_OF_WORK = 8 };
+    return record_timeline(analysis->record)->clock <=
+           group->rose_at + 2 * group->longest_pause + ONE_STEP_OF_WORK;
 }
 
 /* Returns the bytes that it calls leaked. */
@@ -104,7 +129,7 @@ static uint64_t add_left(const struct analysis *analysis, struct group *group, s
 {
     bool grows = rate.per_call > 0;
     bool leaked = analysis->groups.scope || analysis->fate == FATE_EXITED ||
-                  (analysis->fate == FATE_CUT_SHORT && grows);
+                  (analysis->fate == FATE_CUT_SHORT && grows && was_still_rising(analysis, group));
     struct finding alive =
         finding_for(group,
                     !group->is_memory ? KIND_HANDLE

@@ -192,8 +192,5 @@ static const char *pattern_for(const struct stack *stack)
 
 const char *suppressions_rule_for(const struct finding *finding)
 {
-    const char *pattern = finding->kind == KIND_UNCHECKED && finding->message
-                              ? heap_printf("^%s$", as_pattern(finding->message))
-                              : pattern_for(&finding->stack);
-    return heap_printf("%s:%s", kind_name(finding->kind), pattern);
+    return heap_printf("%s:%s", kind_name(finding->kind), pattern_for(&finding->stack));
 }

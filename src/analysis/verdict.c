@@ -2,7 +2,6 @@
 
 #include "analysis/changes.h"
 #include "base/hash.h"
-#include "base/text.h"
 
 /* Compares by the first pair that differs. */
 static int in_order(const uint64_t (*pairs)[2], size_t count)
@@ -71,29 +70,8 @@ static bool fails(const struct finding *finding, unsigned fail_on, bool leaks_al
     return fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
 }
 
-static void note_missing_ranks(struct findings *findings)
-{
-    enum { MAX_RANKS = 1 << 24 };
-    int expected = 0, present = 0;
-    for (size_t i = 0; i < findings->process_count; i++)
-        if (findings->processes[i].rank.count > expected &&
-            findings->processes[i].rank.count <= MAX_RANKS)
-            expected = findings->processes[i].rank.count;
-    bool *seen = HEAP_NEW(bool, expected);
-    for (size_t i = 0; i < findings->process_count; i++) {
-        struct rank rank = findings->processes[i].rank;
-        if (rank.count && rank.number < expected && !seen[rank.number])
-            present += seen[rank.number] = true;
-    }
-    if (present > 1 && present < expected)
-        findings_add_remark(findings,
-                            heap_printf("only %s of %s are in this report", text_number(present),
-                                        text_count(expected, "rank")));
-}
-
 void verdict_conclude(struct findings *findings, const struct gate *gate)
 {
-    note_missing_ranks(findings);
     suppressions_apply(&gate->suppressions, findings);
     set_suppressed_apart(findings);
     for (size_t i = 0; i < findings->count; i++) {

@@ -1,4 +1,5 @@
 /* gpuleak report */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/progress.h"
@@ -7,6 +8,26 @@
 #include "cli/commands.h"
 #include "cli/sources.h"
 #include "report/output.h"
+
+static void note_missing_ranks(struct findings *findings)
+{
+    enum { MAX_RANKS = 1 << 24 };
+    int expected = 0, present = 0;
+    for (size_t i = 0; i < findings->process_count; i++)
+        if (findings->processes[i].rank.count > expected &&
+            findings->processes[i].rank.count <= MAX_RANKS)
+            expected = findings->processes[i].rank.count;
+    bool *seen = HEAP_NEW(bool, expected);
+    for (size_t i = 0; i < findings->process_count; i++) {
+        struct rank rank = findings->processes[i].rank;
+        if (rank.count && rank.number < expected && !seen[rank.number])
+            present += seen[rank.number] = true;
+    }
+    if (present < expected)
+        findings_add_remark(findings,
+                            heap_printf("only %s of %s are in this report", text_number(present),
+                                        text_count(expected, "rank")));
+}
 
 int command_report(const struct options *options, int count, char **words)
 {
@@ -25,5 +46,9 @@ int command_report(const struct options *options, int count, char **words)
             return STATUS_NO_VERDICT;
         }
     }
+    struct stat first;
+    bool is_merge = count > 1 || (stat(words[0], &first) == 0 && S_ISDIR(first.st_mode));
+    if (is_merge)
+        note_missing_ranks(&findings);
     return output_deliver(&destination, &findings);
 }

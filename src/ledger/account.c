@@ -95,6 +95,14 @@ static void before_change(struct record_usage *usage, uint64_t level)
     atomic_store_explicit(&usage->peak_seen, peak, memory_order_relaxed);
 }
 
+static void note_rise(struct record_usage *usage)
+{
+    uint64_t now = clock_now() + 1, before = usage->rose_at;
+    if (before && now > before + usage->longest_pause)
+        atomic_store_explicit(&usage->longest_pause, now - before, memory_order_relaxed);
+    atomic_store_explicit(&usage->rose_at, now, memory_order_relaxed);
+}
+
 void account_created(const struct resource *resource)
 {
     struct record_site_and_usage *both = entry_at(resource->site);
@@ -104,6 +112,8 @@ void account_created(const struct resource *resource)
     uint64_t bytes = counted_bytes(resource), before = level_of(both);
     before_change(usage, before);
     bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
+    if (rose)
+        note_rise(usage);
     clock_tick(lane, rose ? CLOCK_RISE : CLOCK_WORK);
     lane_add(usage->lane, &site->created, 1);
     if (bytes != site->first_size && !site->sizes_differ)
@@ -162,7 +172,8 @@ static RARE void account_collected(const struct resource *resource)
 
 void account_freed(struct shard *shard, struct resource *resource)
 {
-    if (ledger_collection && counted_bytes(resource) && resource->aside != RECORD_RESERVE)
+    if (ledger_collection && counted_bytes(resource) && resource->aside != RECORD_RESERVE &&
+        resource->aside != RECORD_DEFERRED)
         account_collected(resource);
     account_gone(shard, resource, true);
 }
@@ -189,9 +200,20 @@ void account_freed_late(const struct resource *orphan)
 
 void account_set_aside(struct resource *resource, enum record_aside reason)
 {
+    if (reason == RECORD_DEFERRED && ledger_collection && counted_bytes(resource))
+        account_collected(resource);
     resource->aside = reason;
     add_to(&usage_of(resource)->aside[reason], resource, 1);
     usage_of(resource)->ever_aside |= 1U << reason;
+}
+
+void account_leave_reserve(struct resource *resource, record_ref pool)
+{
+    add_to(&usage_of(resource)->aside[RECORD_RESERVE], resource, -1);
+    resource->aside = RECORD_NOT_ASIDE;
+    if (resource->tally)
+        tally_take_back_from(resource, totals,
+                             &((struct record_pool *)entry_at(pool))->reserved_bytes);
 }
 
 uint64_t account_survivor(const struct resource *resource, uint32_t mark)

@@ -29,5 +29,7 @@ void account_set_aside(struct resource *resource, enum record_aside reason);
 /* Adds bytes to a pool's reserve until the resource ends. */
 void account_lease(struct shard *shard, struct resource *resource, record_ref pool, uint64_t bytes);
 
+void account_leave_reserve(struct resource *resource, record_ref pool);
+
 /* Returns the bytes that count. */
 uint64_t account_survivor(const struct resource *resource, uint32_t mark);

@@ -36,15 +36,26 @@ bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, u
 
 _Atomic uint32_t ledger_era;
 
+static uint64_t count_survivor(struct resource *resource, uint32_t mark)
+{
+    resource->excused |= !mark;
+    return resource->dead || resource->aside || resource->excused
+               ? 0
+               : account_survivor(resource, mark);
+}
+
 static uint64_t count_survivors(struct shard *shard, unsigned space, uint32_t era, uint32_t mark)
 {
     uint64_t bytes = 0;
     for (struct resource *resource = shard_last(shard, space);
          resource && resource->handle && resource->era >= era; resource = resource->hh.prev)
-        if (!mark)
-            resource->excused = true;
-        else if (!resource->dead && !resource->aside && !resource->excused)
-            bytes += account_survivor(resource, mark);
+        bytes += count_survivor(resource, mark);
+    /* What a teardown took away has leaked too. Orphans are in no order, but few. */
+    for (struct resource *first = shard_first(shard, space + SHARD_ORPHANS); first;
+         first = first->hh.next)
+        for (struct resource *orphan = first; orphan && orphan->era >= era;
+             orphan = orphan->earlier)
+            bytes += count_survivor(orphan, mark);
     return bytes;
 }
 

@@ -7,6 +7,8 @@
 #include "ledger/graves.h"
 #include "ledger/teardown.h"
 
+THREAD_LOCAL record_ref ledger_acting_pool;
+
 void ledger_start(struct record_header *header, ledger_link_fn *link)
 {
     account_start(header, link);
@@ -191,6 +193,13 @@ void ledger_release_begin(struct ledger_release *release)
     shard_unlock(shard);
 }
 
+static void outlive_release(struct shard *shard, struct resource *resource, record_ref stack)
+{
+    account_reference(shard, resource, RECORD_RELEASE, stack);
+    if (resource->aside == RECORD_RESERVE && ledger_acting_pool)
+        account_leave_reserve(resource, ledger_acting_pool);
+}
+
 void ledger_release_end(struct ledger_release *release, bool succeeded)
 {
     struct resource *resource = release->resource;
@@ -201,7 +210,7 @@ void ledger_release_end(struct ledger_release *release, bool succeeded)
     if (!succeeded)
         resource->references += release->references;
     else if (resource->references || resource->holders)
-        account_reference(shard, resource, RECORD_RELEASE, release->stack);
+        outlive_release(shard, resource, release->stack);
     struct loose_hold loose = settle(shard, resource);
     shard_unlock(shard);
     let_go(loose);

@@ -107,6 +107,10 @@ extern _Atomic uint32_t ledger_era;
  * instead. One call at a time. */
 uint64_t ledger_mark_survivors(uint32_t era, uint32_t mark);
 
+/* The pool whose own code this thread is in, or 0. What that releases leaves its reserve, even if
+ * another reference keeps it alive. */
+extern THREAD_LOCAL record_ref ledger_acting_pool;
+
 /* The number of the cycle collection that this thread is in, or 0. */
 extern THREAD_LOCAL uint64_t ledger_collection;
 

@@ -97,3 +97,11 @@ RARE void tally_take_back(struct shard *shard, struct resource *resource,
     recycle(shard, resource->tally);
     resource->tally = NULL;
 }
+
+RARE void tally_take_back_from(struct resource *resource, struct record_header *header,
+                               _Atomic uint64_t *counter)
+{
+    struct share *share = place_in(resource->tally, (record_ref)((char *)counter - (char *)header));
+    *counter -= share->amount;
+    share->amount = 0;
+}

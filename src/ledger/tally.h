@@ -10,3 +10,7 @@
 void tally_add(struct shard *shard, struct resource *resource, struct record_header *header,
                _Atomic uint64_t *counter, uint64_t amount);
 void tally_take_back(struct shard *shard, struct resource *resource, struct record_header *header);
+
+/* Only the share of one counter. */
+void tally_take_back_from(struct resource *resource, struct record_header *header,
+                          _Atomic uint64_t *counter);

@@ -158,6 +158,7 @@ struct record_usage {
         peak_seen; /* the latest peak, of its pool or else of all, before its last change */
     _Atomic uint64_t at_peak; /* its bytes then */
     struct history history;   /* of live bytes, or of live handles; sampled at each creation */
+    _Atomic uint64_t rose_at, longest_pause; /* by the clock: its latest rise, and between two */
     struct record_amount aside[RECORD_ASIDE_COUNT];
     _Atomic uint32_t ever_aside; /* bits numbered by reason */
     uint32_t scope;              /* the last look at a scope that found any of these alive */

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/image.h"
 #include "ledger/lane.h"
 #include "ledger/ledger.h"
 #include "record/writer.h"
@@ -19,9 +20,11 @@
 static struct checks {
     pthread_mutex_t lock;
     uint32_t count;
-    uint64_t held_when_asked;
+    uint64_t held_when_asked, libraries_when_asked;
     bool unchecked;
 } checks = {PTHREAD_MUTEX_INITIALIZER};
+
+void (*scope_check_for_unseen_use)(void);
 
 void scope_forget(void)
 {
@@ -74,6 +77,7 @@ static int64_t ask_reporter(char **report)
     int64_t bytes = read_answer(descriptor, report);
     close(descriptor);
     checks.held_when_asked = lane_held_in_all();
+    checks.libraries_when_asked = image_generation;
     checks.unchecked = bytes == GPULEAK_UNCHECKED;
     return bytes;
 }
@@ -85,13 +89,16 @@ static bool may_be_unchecked(void)
     bool doubted = doubt_is_raised();
     slowpath_leave();
     return doubted || checks.unchecked || record->gaps ||
-           lane_held_in_all() / 2 > checks.held_when_asked;
+           lane_held_in_all() / (image_generation == checks.libraries_when_asked ? 2 : 1) >
+               checks.held_when_asked;
 }
 
 int64_t gpuleak_scope_end(gpuleak_scope scope, char **report)
 {
     if (report)
         *report = NULL;
+    if (recorder_state == RECORDER_ASLEEP && scope_check_for_unseen_use)
+        scope_check_for_unseen_use();
     if (recorder_state != RECORDER_RECORDING)
         return recorder_state == RECORDER_ASLEEP ? 0 : GPULEAK_UNCHECKED;
     int error = errno, cancel_state;

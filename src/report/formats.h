@@ -7,5 +7,5 @@ void junit_write(const struct findings *findings, FILE *out);
 void sarif_write(const struct findings *findings, FILE *out);
 void html_write(const struct findings *findings, FILE *out);
 
-/* Suppressions for the findings that fail or, if none does, for all. */
+/* Suppressions for the findings that fail or, if none does, for all; never for unchecked. */
 void rules_write(const struct findings *findings, FILE *out);

@@ -13,7 +13,7 @@ void rules_write(const struct findings *findings, FILE *out)
         const struct finding *finding = findings->all[i];
         const char *rule = suppressions_rule_for(finding);
         HASH_FIND_STR(all, rule, written);
-        if (written || (findings->failed && !finding->fails))
+        if (written || finding->kind == KIND_UNCHECKED || (findings->failed && !finding->fails))
             continue;
         written = HEAP_NEW(struct written, 1);
         written->rule = rule;

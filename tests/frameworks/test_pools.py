@@ -81,7 +81,7 @@ def test_a_growing_list_is_charged_to_its_line(framework):
     assert result.only("growth")["bytes"] == 100 * SIZE
 
 
-@pytest.mark.parametrize("framework", [*EXACT, "plain_pyopencl"])
+@pytest.mark.parametrize("framework", [*EXACT, "plain_pyopencl", "numba"])
 def test_garbage_is_charged_to_its_line(framework):
     finding = run(framework, "cycle").only("gc")
     assert is_at(finding, "the garbage")
@@ -132,12 +132,23 @@ for _ in range(10):
     assert bare(PYTHON, "-c", script, OPENCV_OPENCL_DEVICE=":CPU:").leaked == 10 * 4096
 
 
+@pytest.mark.parametrize("then", ["pass", "del block; pool.free_held(); keep(pool)"])
+def test_a_buffer_that_its_pool_has_released_is_no_longer_cached(then):
+    script = f"""import ctypes, pyopencl as cl, pyopencl.tools as tools
+keep = lambda each: ctypes.pythonapi.Py_IncRef(ctypes.py_object(each))
+pool = tools.MemoryPool(tools.ImmediateAllocator(cl.CommandQueue(cl.create_some_context(False))))
+block = pool(1); keep(cl.Buffer.from_int_ptr(block.int_ptr)); {then}"""
+    summary = bare(PYTHON, "-c", script).report["summary"]
+    assert (summary["leaked_bytes"], summary["cached_bytes"]) == (1, 0)
+
+
 def test_pyopencl_pool_behaves_as_before():
     script = """import numpy, pyopencl as cl, pyopencl.array as array, pyopencl.tools as tools
 queue = cl.CommandQueue(cl.create_some_context(False))
 pool = tools.MemoryPool(tools.ImmediateAllocator(queue))
 print(array.sum(array.to_device(queue, numpy.arange(9.0), allocator=pool) * 2).get(), type(pool(0)))
 block = pool.allocate(size=100); block.release(); print(pool.active_bytes)
+print(pool.allocate.__doc__, pool.__call__.__name__)
 import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object(block))
 for bad in (lambda: pool("text"), block.release):
     try: bad()

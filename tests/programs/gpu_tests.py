@@ -8,7 +8,7 @@ import pyopencl as cl
 import pytest
 
 context = cl.create_some_context(False)
-hoard = []
+hoard, setups, runs = [], [], []
 
 
 def buffer(size=4096):
@@ -16,18 +16,21 @@ def buffer(size=4096):
 
 
 @functools.cache
-def table():
+def table(key=0):
     return buffer()
 
 
 @pytest.fixture(scope="session")
 def model():
+    setups.append(1)
+    assert len(setups) == 1
     return buffer()
 
 
 @pytest.fixture(scope="module")
 def late_model():
-    return buffer()
+    yield buffer()
+    hoard.append(buffer())  # which is no fault of the last test
 
 
 @pytest.fixture
@@ -94,3 +97,12 @@ def test_fails_for_a_bad_budget():
 
 def test_fails_by_itself(scratch):
     assert scratch.size == 0
+
+
+def test_fails_as_it_cannot_be_repeated():
+    runs.append(buffer())
+    assert len(runs) == 1
+
+
+def test_passes_last_with_a_first_use_cache(model):
+    table(1)

@@ -132,8 +132,9 @@ def test_the_limit_applies_to_what_is_beyond_the_baseline():
     assert [report(f"--max-leak={limit}", *flags).status for limit in (14, 15)] == [23, 0]
 
 
-def test_a_baseline_excuses_no_unchecked_run():
-    launched("true")
+def test_neither_a_baseline_nor_a_generated_rule_excuses_an_unchecked_run():
+    launched("true", flags=["--gen-suppressions=rules.txt"])
+    assert Path("rules.txt").read_text() == ""
     assert (
         launched("true", flags=["--baseline", shutil.copy("report.json", "base.json")]).status == 23
     )

@@ -72,3 +72,21 @@ def test_a_pointer_without_an_owner_is_a_leak_all_the_same():
     daemon = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()"
     result = script(f"import threading; use_gpu(); a = Block(); b = allocate(7); {daemon}")
     assert (result.leaked, result.only("live")["bytes"]) == (7, 100)
+
+
+@pytest.mark.parametrize(
+    ("text", "leaked"),
+    [
+        ("a = Block(); a.forgotten = allocate(7)", 7),
+        ("a = Block(); rows = [(n, [n]) for n in range(400000)]", 0),
+        (
+            "class B(Block):\n def close(self): Block.__del__(self)\n"
+            " def __del__(self): self.close()\na = B()",
+            0,
+        ),
+    ],
+)
+def test_an_owner_accounts_for_what_its_finalizer_names(text, leaked):
+    daemon = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()"
+    result = script(f"import threading; use_gpu()\n{text}\n{daemon}")
+    assert (result.leaked, result.only("live")["bytes"]) == (leaked, 100)

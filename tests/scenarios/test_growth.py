@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import PROGRAMS, WITH_CUDA, bare, build, launched, report
+from harness import PROGRAMS, PYTHON, WITH_CUDA, bare, build, launched, report
 
 CASES = re.findall(r"CASE\((\w+)\)", (PROGRAMS / "growth.c").read_text())
 LENGTHS = (200, 1500, 11000)
@@ -51,3 +51,20 @@ def test_the_record_does_not_grow_with_the_run(growth, tmp_path):
         return int.from_bytes(record.read_bytes()[12:16], "little")
 
     assert used_after(100000) == used_after("001000")
+
+
+@pytest.mark.parametrize(
+    ("initializer", "task", "tasks", "status"),
+    [("load", "work", 0, 0), ("int", "load_once", 3, 0), ("int", "leak", 100, 23)],
+)
+def test_workers_that_load_a_model_are_not_blamed(initializer, task, tasks, status):
+    script = f"""import functools, multiprocessing
+from driver import allocate, cuda, use_gpu
+start = functools.cache(use_gpu)
+load = functools.cache(lambda: [allocate(8) for _ in range(100) if not start()])
+def work(_): start(); cuda.cuMemFree_v2(allocate(8))
+def load_once(_): load(); work(_)
+def leak(_): work(_); [allocate(8) for _ in range(5)]; work(_); work(_)
+pool = multiprocessing.get_context("fork").Pool(1, {initializer})
+pool.map({task}, range({tasks})); pool.close(); pool.join()"""
+    assert launched(PYTHON, "-c", script, PYTHONPATH=PROGRAMS).status == status

@@ -104,9 +104,43 @@ def test_pytest_fails_the_tests_that_leak_and_no_others(start, workers):
         result.stdout
     )
     assert f"gpu_tests.py:{line_of('gpu_tests.py', '# the leak')}" in result.stdout
+    assert "first_use_cache left 4,096 B, but only the first time" in result.stdout
+    assert ("run again" in result.stdout, "no GPU call" in result.stdout) == (True, False)
     assert result.status == 1
 
 
 def test_pytest_within_a_program_cannot_load_the_library():
     result = run(f"import pytest; raise SystemExit(pytest.main({list(PYTEST)}))", way=plain)
     assert (result.status, "gpuleak run -- python" in result.stderr) == (4, True)
+
+
+@pytest.mark.second_preload
+def test_pytest_with_doctests_a_failing_teardown_and_no_gpu():
+    Path("test_it.py").write_text("""import functools, pytest, driver
+@functools.cache
+def table():
+    '>>> _ = table()'
+    driver.use_gpu(); return driver.allocate(5)
+@pytest.fixture(scope="module")
+def broken(): yield; print("its last words"); 1 / 0
+def test_it(broken): pass""")
+    command = PYTHON, "-m", "pytest", *PYTEST[:3], "test_it.py"
+    with_doctests = bare(*command, "--doctest-modules", **PATHS).stdout
+    assert "2 passed, 1 error" in with_doctests
+    assert "its last words" in with_doctests.split("Captured stdout teardown")[1]
+    assert "no GPU call was seen" in bare(*command, **PATHS).stdout
+
+
+def test_a_context_that_was_not_seen_does_not_pass():
+    assert "NotCheckedError" in run("with gpuleak.no_leaks(): cuda.standin_start_unseen()").stderr
+
+
+def test_the_decorator_checks_or_refuses():
+    assert "LeakError" in run("use_gpu(); gpuleak.no_leaks()(allocate)(5)").stderr
+    assert "TypeError" in run("@gpuleak.no_leaks()\nasync def later(): pass").stderr
+
+
+def test_a_scope_counts_what_only_a_teardown_took():
+    script = "with gpuleak.no_leaks():\n use_gpu(); allocate(5); context = ctypes.c_void_p()\n"
+    script += " cuda.cuCtxGetCurrent(ctypes.byref(context)); cuda.cuCtxDestroy_v2(context)"
+    assert "this block leaked 5 B" in run(script).stderr

@@ -15,7 +15,8 @@ CUBLAS = "libcublas.so.13", "workspace"
 def call(library, function, times=1, size=4096, then="", **variables):
     path = build("library_state.cpp", *SHARED, *WITH_CUDA, compiler="g++", name=library)
     script = f"""from ctypes import *
-for _ in range({times}): CDLL('{path}').{function}(c_size_t({size}))
+library = CDLL('{path}')
+for _ in range({times}): library.{function}(c_size_t({size}))
 {then}"""
     return bare(PYTHON, "-c", script, **variables)
 
@@ -34,6 +35,14 @@ def test_one_time_state_is_hidden_and_counted():
 def test_past_its_bounds_it_fails(times, size):
     result = call(*CUBLAS, times, size)
     assert (result.status, result.leaked) == (23, times * size)
+
+
+def test_a_bound_holds_across_scopes():
+    again = """ours = CDLL(None)
+for _ in range(6):
+    scope = ours.gpuleak_scope_begin(); library.workspace(8)
+    print(ours.gpuleak_scope_end(scope, None))"""
+    assert call(*CUBLAS, times=0, then=again).stdout.split() == list("000088")
 
 
 def test_other_libraries_are_not_excused():

@@ -7,7 +7,7 @@ import functools
 import os
 import subprocess
 
-from gpuleak._paths import program
+from gpuleak._paths import mapped_file, program
 
 _NO_VERDICT = 2
 _UNCHECKED = -1
@@ -68,6 +68,15 @@ def to_bytes(size: int | str) -> int:
 def report_now() -> None:
     """Writes a report where the options say, and carries on."""
     library().gpuleak_report_now()
+
+
+_seen_gpu = False
+
+
+def has_seen_gpu() -> bool:
+    global _seen_gpu
+    _seen_gpu = _seen_gpu or mapped_file(".record") is not None
+    return _seen_gpu
 
 
 def scope_begin() -> int:

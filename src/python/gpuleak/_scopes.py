@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import gc
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 from gpuleak import _native
+
+_Result = TypeVar("_Result")
 
 
 class LeakError(AssertionError):
@@ -45,14 +49,35 @@ def leak_since(scope: int, allowed: int) -> LeakError | None:
     return error
 
 
-@contextlib.contextmanager
-def no_leaks(max_leak: int | str = 0) -> Iterator[None]:
+class no_leaks:
     """Raises LeakError if more than max_leak of what the block allocated is still alive after it.
 
-    Garbage in cycles is collected before that is decided. It also works as a decorator.
+    Garbage in cycles is collected before that is decided. It also decorates plain functions.
     """
-    __tracebackhide__ = True
-    allowed, scope = _native.to_bytes(max_leak), begin()
-    yield
-    if error := leak_since(scope, allowed):
-        raise error
+
+    def __init__(self, max_leak: int | str = 0) -> None:
+        self._allowed = _native.to_bytes(max_leak)
+
+    def __enter__(self) -> None:
+        self._scope = begin()
+
+    def __exit__(self, raised: object, *details: object) -> None:
+        __tracebackhide__ = True
+        if raised is None and (error := leak_since(self._scope, self._allowed)):
+            raise error
+
+    def __call__(self, function: Callable[..., _Result]) -> Callable[..., _Result]:
+        runs_later = (
+            inspect.iscoroutinefunction,
+            inspect.isgeneratorfunction,
+            inspect.isasyncgenfunction,
+        )
+        if any(test(function) for test in runs_later):
+            raise TypeError("its body runs after the call; put `with no_leaks():` inside it")
+
+        @functools.wraps(function)
+        def checked(*arguments: object, **keywords: object) -> _Result:
+            with no_leaks(self._allowed):
+                return function(*arguments, **keywords)
+
+        return checked

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Generator
 from pathlib import Path
+from typing import Any, cast
 
 import pytest
 from _pytest.runner import runtestprotocol
@@ -14,6 +16,12 @@ from gpuleak import _native, _scopes
 
 MARKER = (
     "gpuleak(max_leak=0): the GPU memory that this test may leave behind, such as 4096 or '1 MiB'"
+)
+
+
+NOT_REPEATABLE = (
+    "\nThe test failed when it was run again, so gpuleak cannot tell this from a cache's first use."
+    "\nIf it is one, fill it in a session fixture, or use @pytest.mark.gpuleak(max_leak=...)."
 )
 
 
@@ -77,12 +85,13 @@ def _budget(item: pytest.Item) -> int:
     return allowed(*marker.args, **marker.kwargs) if marker else 0
 
 
-def _run_once(
-    item: pytest.Item, nextitem: pytest.Item | None
-) -> tuple[list[pytest.TestReport], Exception | None]:
-    """The reports, and what is wrong with a test that passed."""
-    scope = _scopes.begin()
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+def _run_once(item: pytest.Item) -> tuple[list[pytest.TestReport], Exception | None]:
+    """The reports, and what is wrong with a test that passed. Wider fixtures stay set up."""
+    doctest_globals = getattr(getattr(item, "dtest", None), "globs", {})
+    as_collected, scope = dict(doctest_globals), _scopes.begin()
+    reports = runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.parent))
+    doctest_globals.clear()
+    doctest_globals.update(as_collected)
     if getattr(item, "_instance", None) is not None:  # pytest would keep `self` to the end
         del item._instance  # type: ignore[attr-defined]
         item._obj = None  # type: ignore[attr-defined]
@@ -94,7 +103,60 @@ def _run_once(
         return reports, error
 
 
+def _judge(item: pytest.Item) -> list[pytest.TestReport]:
+    reports, problem = _run_once(item)
+    message, left_once = str(problem or ""), 0
+    if isinstance(problem, _scopes.LeakError):
+        # A cache that is filled at its first use leaves nothing the second time.
+        second_reports, second_problem = _run_once(item)
+        if all(report.passed for report in second_reports):
+            message = str(second_problem or "")
+            left_once = 0 if second_problem else problem.leaked_bytes
+        else:
+            message += NOT_REPEATABLE
+    for report in reports:
+        if report.when == "call":
+            # Attributes travel from xdist's workers with the report.
+            vars(report).update(gpuleak_left_once=left_once, gpuleak_saw_gpu=_native.has_seen_gpu())
+            if message:
+                report.outcome, report.longrepr = "failed", message
+    return reports
+
+
+def _tear_down_wider_fixtures(
+    item: pytest.Item, nextitem: pytest.Item | None, report: pytest.TestReport
+) -> pytest.TestReport:
+    capture = item.config.pluginmanager.get_plugin("capturemanager")
+    with capture.item_capture("teardown", item) if capture else contextlib.nullcontext():
+        call = pytest.CallInfo.from_call(
+            lambda: item.session._setupstate.teardown_exact(nextitem),
+            "teardown",
+            (pytest.exit.Exception, KeyboardInterrupt),
+        )
+    if call.excinfo and report.passed:
+        return item.ihook.pytest_runtest_makereport(item=item, call=call)  # type: ignore[no-any-return]
+    report.sections = pytest.TestReport.from_item_and_call(item, call).sections
+    return report
+
+
 class Checker:
+    def __init__(self) -> None:
+        self.saw_gpu = False
+        self.left_once: dict[str, int] = {}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.saw_gpu |= getattr(report, "gpuleak_saw_gpu", False)
+        if left := getattr(report, "gpuleak_left_once", 0):
+            self.left_once[report.nodeid] = left
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for test, left in self.left_once.items():
+            terminalreporter.line(f"gpuleak: {test} left {left:,} B, but only the first time")
+        if not self.saw_gpu:
+            terminalreporter.line(
+                "gpuleak: no GPU call was seen, so nothing was checked", yellow=True
+            )
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[object]
@@ -108,15 +170,8 @@ class Checker:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        reports, problem = _run_once(item, nextitem)
-        if isinstance(problem, _scopes.LeakError):
-            # A cache that is filled at its first use leaves nothing the second time.
-            second_reports, second_problem = _run_once(item, nextitem)
-            if all(report.passed for report in second_reports):
-                problem = second_problem
-        for report in reports:
-            if problem and report.when == "call":
-                report.outcome, report.longrepr = "failed", str(problem)
+        *reports, teardown = _judge(item)
+        for report in (*reports, _tear_down_wider_fixtures(item, nextitem, teardown)):
             item.ihook.pytest_runtest_logreport(report=report)
         item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
         return True
