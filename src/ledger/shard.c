@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SLAB_LENGTH = 36 };
+enum { SLAB_LENGTH = 36, SMALL_TABLE = 512 /* buckets */ };
 
 struct shard shards[SHARD_COUNT];
 
@@ -69,12 +69,16 @@ struct resource *shard_find(struct shard *shard, unsigned space, uint64_t handle
 
 /* How long a chain may get. Short ones are quick, and long ones keep a large table small. */
 #undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH (HASH_COUNT(*table) < 1024 ? 3U : 12U)
+#define HASH_BKT_CAPACITY_THRESH ((*table)->hh.tbl->num_buckets < SMALL_TABLE ? 3U : 12U)
 
 static bool insert(struct resource **table, struct resource *resource)
 {
     HASH_ADD_BYHASHVALUE(hh, *table, handle, sizeof resource->handle, bucket_hash(resource->handle),
                          resource);
+    /* uthash stops growing a table for good if that twice failed to help, as it may in a tiny one.
+     */
+    if (resource->hh.tbl && resource->hh.tbl->num_buckets <= SMALL_TABLE)
+        resource->hh.tbl->noexpand = resource->hh.tbl->ineff_expands = 0;
     return resource->hh.tbl != NULL;
 }
 

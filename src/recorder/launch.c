@@ -47,6 +47,9 @@ struct launch {
     volatile bool failed;
 };
 
+/* They never return, so a sanitizer's marks would stay on their stacks after those are unmapped. */
+#define IN_CHILD __attribute__((no_sanitize_address))
+
 /* Returning would end only the thread, and under qemu-user that takes a lock which the fork may
  * have copied held. */
 static int leave(int status)
@@ -54,7 +57,7 @@ static int leave(int status)
     return (int)syscall(SYS_exit_group, status);
 }
 
-static int become_program(void *data)
+static IN_CHILD int become_program(void *data)
 {
     struct launch *launch = data;
     if (launch->error_stream == STDERR_FILENO)
@@ -68,7 +71,8 @@ static int become_program(void *data)
     return leave(STATUS_NOT_FOUND);
 }
 
-static int run_child(int (*child)(void *), struct launch *launch, char *stack, int exit_signal)
+static IN_CHILD int run_child(int (*child)(void *), struct launch *launch, char *stack,
+                              int exit_signal)
 {
     int flags = CLONE_VM | CLONE_VFORK, status;
     pid_t pid = clone(child, stack + CHILD_STACK, flags | exit_signal, launch);
@@ -81,7 +85,7 @@ static int run_child(int (*child)(void *), struct launch *launch, char *stack, i
 }
 
 /* exec gives a child its SIGCHLD back, so the program needs a parent other than this process. */
-static int stand_between(void *data)
+static IN_CHILD int stand_between(void *data)
 {
     struct launch *launch = data;
     const unsigned long default_action[4] = {0};

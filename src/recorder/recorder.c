@@ -149,12 +149,13 @@ static void at_exit(int status, void *unused)
 /* Registered before main and without a library handle, at_exit runs after every destructor. */
 static __attribute__((constructor)) void prepare(void)
 {
+    static char value[PATH_MAX];
     static atomic_flag prepared = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&prepared))
         return;
     int error = errno;
     origin_note();
-    if (strcasecmp(origin_variable("GPULEAK_POOLS", (char[PATH_MAX]){0}), "off") == 0)
+    if (strcasecmp(origin_variable("GPULEAK_POOLS", value), "off") == 0)
         switches_turn_pools_off();
     on_exit(at_exit, NULL);
     pthread_atfork(before_fork, in_forking_parent, in_forked_child);

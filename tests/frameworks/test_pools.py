@@ -142,6 +142,7 @@ block = pool(1); keep(cl.Buffer.from_int_ptr(block.int_ptr)); {then}"""
     assert (summary["leaked_bytes"], summary["cached_bytes"]) == (1, 0)
 
 
+@pytest.mark.second_preload
 def test_pyopencl_pool_behaves_as_before():
     script = """import numpy, pyopencl as cl, pyopencl.array as array, pyopencl.tools as tools
 queue = cl.CommandQueue(cl.create_some_context(False))
