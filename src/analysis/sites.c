@@ -119,9 +119,8 @@ static bool is_one_time(const struct analysis *analysis, const struct group *gro
 /* A worker that loads a model and then does little work looks like growth, but has stopped. */
 static bool was_still_rising(const struct analysis *analysis, const struct group *group)
 {
-    enum { ONE_STEP_OF_WORK = 8 };
-    return record_timeline(analysis->record)->clock <=
-           group->rose_at + 2 * group->longest_pause + ONE_STEP_OF_WORK;
+
+    return record_timeline(analysis->record)->clock <= group->rose_at + 2 * group->longest_pause;
 }
 
 /* Returns the bytes that it calls leaked. */

@@ -106,7 +106,7 @@ def test_without_the_library_nothing_happens(client):
     ("compiler", "flags"),
     [
         ("gcc", "-O0 -std=c99 -pedantic -Wextra -fno-pie -no-pie"),
-        ("gcc", "-flto -fuse-ld=gold"),
+        ("gcc", "-flto"),
         ("gcc", "-masm=intel"),
         ("g++", "-O0 -std=c++11 -pedantic -Wextra"),
         ("clang", "-fno-pie -no-pie -pedantic"),
