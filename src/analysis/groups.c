@@ -101,7 +101,7 @@ static void add_site(struct groups *groups, struct group *group, const struct re
     struct total alive = groups_alive(groups, site);
     total_add(&group->alive, alive);
     group->alive_in_process += all_alive(site).count + site->torn;
-    if (all_alive(site).count || site->torn || usage->collected.count)
+    if (groups->scope ? alive.count : all_alive(site).count || site->torn || usage->collected.count)
         add_size(group, site);
     if (groups->scope)
         return;
@@ -133,7 +133,7 @@ void groups_make(struct groups *groups,
             call_is_wanted[site->call / RECORD_ALIGNMENT] = is_wanted(groups, site);
     while ((site = record_next(record, RECORD_SITE, site))) {
         if (!call_is_wanted[site->call / RECORD_ALIGNMENT] ||
-            (groups->scope && !is_wanted(groups, site)))
+            (groups->scope && !all_alive(site).count && !is_wanted(groups, site)))
             continue;
         size_t offset = (size_t)((const char *)site - (const char *)record->header);
         progress_step("naming sites", offset, record->size);
