@@ -10,11 +10,10 @@ AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 
 shared_sources = \
-	src/base/arena.c src/base/arena.h src/base/hash.h src/base/path.c src/base/path.h \
-	src/base/embed.h src/base/hints.h src/base/rank.c src/base/rank.h \
-	src/base/status.h src/base/switches.c src/base/switches.h \
-	src/record/control.c src/record/control.h src/record/format.h src/record/history.c \
-	src/record/history.h
+	src/base/arena.c src/base/arena.h src/base/embed.h src/base/hash.h src/base/hints.h \
+	src/base/path.c src/base/path.h src/base/rank.c src/base/rank.h src/base/status.h \
+	src/base/switches.c src/base/switches.h src/record/control.c src/record/control.h \
+	src/record/format.h src/record/history.c src/record/history.h
 
 # A preload is never linked against, so it needs neither a version nor libtool.
 preloadexecdir = $(libdir)
@@ -141,14 +140,13 @@ check_PROGRAMS += tests/unit/unit
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
 tests_unit_unit_SOURCES = \
-	src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c src/base/slowpath.c \
-	src/base/progress.c src/base/text.c src/base/values.c \
-	src/ledger/account.c src/ledger/ledger.c \
-	src/ledger/shard.c src/ledger/teardown.c src/ledger/aside.c src/ledger/clock.c \
-	src/ledger/graves.c src/ledger/lane.c src/ledger/tally.c src/analysis/growth.c \ src/record/history.c \
-	src/record/reader.c src/record/writer.c \
-	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c tests/unit/record.c \
-	tests/unit/suites.h tests/unit/text.c tests/unit/values.c
+	src/analysis/growth.c src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c \
+	src/base/progress.c src/base/slowpath.c src/base/text.c src/base/values.c \
+	src/ledger/account.c src/ledger/aside.c src/ledger/clock.c src/ledger/graves.c \
+	src/ledger/lane.c src/ledger/ledger.c src/ledger/shard.c src/ledger/tally.c \
+	src/ledger/teardown.c src/record/history.c src/record/reader.c src/record/writer.c \
+	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c \
+	tests/unit/record.c tests/unit/suites.h tests/unit/text.c tests/unit/values.c
 endif
 
 if HAVE_CUDA_H
