@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/hints.h"
 #include "base/image.h"
 #include "base/slowpath.h"
 #include "base/status.h"
@@ -162,7 +163,8 @@ static __attribute__((constructor)) void prepare(void)
     errno = error;
 }
 
-static bool start(const char *missing_unwinder)
+/* Not inlined, so that its buffers and those of dlopen are never on a small stack together. */
+static RARE bool start(const char *missing_unwinder)
 {
     if (!session_open())
         return false;
