@@ -238,3 +238,11 @@ CUresult cuCtxGetDevice(CUdevice *device)
     *device = context_current()->device;
     return CUDA_SUCCESS;
 }
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    ENTER();
+    REQUIRE(context_current(), INVALID_CONTEXT);
+    *value = limit == CU_LIMIT_STACK_SIZE ? 1 << 10 : 8 << 20;
+    return CUDA_SUCCESS;
+}

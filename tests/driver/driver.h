@@ -79,6 +79,9 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
 
 /* types is a set. */
 struct object *object_find(unsigned types, uintptr_t handle);
+
+/* The same for an address anywhere within the object. */
+struct object *object_around(unsigned types, uintptr_t address);
 void object_delete(struct object *object);
 
 /* It can no longer be released, and so is no handle of the program's. */
@@ -89,6 +92,7 @@ void object_hold(struct object *holder, struct object *held);
 CUresult object_create(enum type type, size_t bytes, bool in_context, void *result);
 
 /* Addresses with no memory behind them. */
+#define FIRST_UNBACKED ((uintptr_t)1 << 56)
 uintptr_t address_space(size_t bytes);
 
 /* Gives up a reference, or gives the error for a handle that is not of these types. */
@@ -105,6 +109,9 @@ struct object *stream_context(CUstream stream);
 
 /* The graph that work on a stream is captured into, or NULL. */
 struct object *stream_capture(CUstream stream);
+
+/* Whether any kernel has been launched. */
+bool kernels_launched(void);
 
 /* An allocation node, or a free node if bytes is 0. Returns the address. */
 uintptr_t graph_add_step(struct object *graph, uintptr_t address, size_t bytes);

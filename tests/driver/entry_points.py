@@ -12,6 +12,7 @@ from pathlib import Path
 HARMLESS = re.compile(
     r"cuLaunchKernel|cuMemset|Synchronize|Query$|SetAttribute$"
     r"|cuMemAdvise|cuMemSetAccess|cuThreadExchangeStreamCaptureMode|cuStreamWaitEvent|cuEventRecord"
+    r"|cuFuncSetCacheConfig|cuCtxSetLimit"
 )
 
 # Declared in other headers, and wanted by Dr.Jit or PyCUDA.
@@ -44,7 +45,7 @@ def main():
     for symbol, name in {row[3]: row[0] for row in rows}.items():
         result = 0 if HARMLESS.search(name) else 801
         print(f"__attribute__((weak)) int {symbol}(void);")
-        print(f"int {symbol}(void) {{ return {result}; }}")
+        print(f"int {symbol}(void) {{ return driver_unless_shut_down({result}); }}")
     print("const struct entry_point entry_points[] = {")
     for name, since, per_thread, symbol in rows:
         print(f'{{"{name}", {since}, {int(per_thread)}, {symbol}}},')

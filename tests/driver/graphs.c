@@ -168,10 +168,26 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 
 CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id)
 {
+    return cuStreamGetCaptureInfo_v3(stream, status, id, NULL, NULL, NULL, NULL);
+}
+
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **nodes,
+                                   const CUgraphEdgeData **edges, size_t *count)
+{
     ENTER();
-    *status =
-        stream_capture(stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-    *id = (uintptr_t)stream_capture(stream);
+    const struct object *captured = stream_capture(stream);
+    *status = captured ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    if (id)
+        *id = (uintptr_t)captured;
+    if (graph)
+        *graph = captured ? (CUgraph)captured->handle : NULL;
+    if (nodes)
+        *nodes = NULL;
+    if (edges)
+        *edges = NULL;
+    if (count)
+        *count = 0;
     return CUDA_SUCCESS;
 }
 

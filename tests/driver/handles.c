@@ -1,5 +1,9 @@
 /* Streams, events, code and textures. Work finishes at once, and kernels do nothing. */
+#include <stdatomic.h>
+
 #include "driver.h"
+
+static atomic_bool launched;
 
 static CUresult create(enum type type, void *handle)
 {
@@ -26,6 +30,29 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
     return create(STREAM, stream);
 }
 
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    return create(STREAM, stream);
+}
+
+CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest)
+{
+    ENTER();
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = -3;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    ENTER();
+    REQUIRE(stream_context(stream), INVALID_HANDLE);
+    *context = (CUcontext)stream_context(stream)->handle;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamDestroy_v2(CUstream stream)
 {
     return destroy(STREAM, stream);
@@ -39,6 +66,24 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 CUresult cuEventDestroy_v2(CUevent event)
 {
     return destroy(EVENT, event);
+}
+
+/* Not 0, which benchmarks divide by. */
+CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end)
+{
+    ENTER();
+    *milliseconds = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    return cuEventElapsedTime_v2(milliseconds, start, end);
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    return create(MODULE, module);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -102,16 +147,59 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return CUDA_SUCCESS;
 }
 
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    ENTER();
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared)
+{
+    ENTER();
+    *blocks = 2;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction function,
                                           CUoccupancyB2DSize shared_size, size_t shared, int limit)
 {
+    ENTER();
     *grid = 16;
     *block = 256;
     return CUDA_SUCCESS;
 }
 
+bool kernels_launched(void)
+{
+    return launched;
+}
+
+static CUresult launch(void)
+{
+    if (!launched)
+        launched = true;
+    return driver_state();
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra)
+{
+    return launch();
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
+                          void **extra)
+{
+    return launch();
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 {
-    function(data);
-    return CUDA_SUCCESS;
+    CUresult state = driver_state();
+    if (!state)
+        function(data);
+    return state;
 }

@@ -121,21 +121,75 @@ CUresult cuMemHostUnregister(void *pointer)
                           CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
 }
 
+/* object is NULL for memory that the driver does not know. */
+static CUresult describe(void *value, CUpointer_attribute attribute, const struct object *object,
+                         CUdeviceptr pointer)
+{
+    bool on_host = object && object->type & (PINNED_MEMORY | REGISTERED_MEMORY);
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = object ? object->device : CU_DEVICE_INVALID;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)value = !object ? 0 : on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        *(CUdeviceptr *)value = object ? pointer : 0;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+        *(CUdeviceptr *)value = on_host ? pointer : 0;
+        return CUDA_SUCCESS;
+    default:
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+}
+
+static const struct object *memory_around(CUdeviceptr pointer)
+{
+    return object_around(DEVICE_MEMORY | PINNED_MEMORY | POOLED_MEMORY | REGISTERED_MEMORY | RANGE,
+                         pointer);
+}
+
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
 {
     ENTER();
-    const struct object *object =
-        object_find(DEVICE_MEMORY | PINNED_MEMORY | POOLED_MEMORY, pointer);
+    const struct object *object = memory_around(pointer);
     REQUIRE(object && value, INVALID_VALUE);
-    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, NOT_SUPPORTED);
-    *(int *)value = object->device;
+    return describe(value, attribute, object, pointer);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr pointer)
+{
+    ENTER();
+    const struct object *object = memory_around(pointer);
+    for (unsigned i = 0; i < count; i++)
+        REQUIRE(!describe(values[i], attributes[i], object, pointer), NOT_SUPPORTED);
     return CUDA_SUCCESS;
+}
+
+/* Addresses with no memory behind them drop what is written, and read as zeros. */
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t bytes)
+{
+    CUresult state = driver_state();
+    if (!state && bytes && to < FIRST_UNBACKED)
+        memset((void *)to, value, bytes);
+    return state;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream)
+{
+    return cuMemsetD8_v2(to, value, bytes);
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes)
 {
-    memmove((void *)to, (const void *)from, bytes);
-    return CUDA_SUCCESS;
+    if (from >= FIRST_UNBACKED)
+        return cuMemsetD8_v2(to, 0, bytes);
+    CUresult state = driver_state();
+    if (!state && bytes && to < FIRST_UNBACKED)
+        memmove((void *)to, (const void *)from, bytes);
+    return state;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
@@ -148,7 +202,30 @@ CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t bytes)
     return cuMemcpy(to, (uintptr_t)from, bytes);
 }
 
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
+{
+    return cuMemcpyHtoD_v2(to, from, bytes);
+}
+
+CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    return cuMemcpy(to, from, bytes);
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return cuMemcpy(to, from, bytes);
+}
+
+/* Where a kernel should have written lies whatever a framework's pool last kept there. Taken for
+ * a count or a flag, that would make runs differ, so all reads give zeros after the first launch.
+ */
 CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
 {
-    return cuMemcpy((uintptr_t)to, from, bytes);
+    return cuMemcpy((uintptr_t)to, kernels_launched() ? FIRST_UNBACKED : from, bytes);
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return cuMemcpyDtoH_v2(to, from, bytes);
 }

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "driver.h"
+#include "resolver.h"
 
 #define CAPACITY ((size_t)16 << 30)
 
@@ -32,7 +33,10 @@ static __attribute__((constructor)) void survive_forks(void)
 CUresult cuInit(unsigned flags)
 {
     REQUIRE(!flags, INVALID_VALUE);
-    initialised = true;
+    REQUIRE(!shut_down, DEINITIALIZED);
+    /* As in NVIDIA's driver: older exit handlers and ELF destructors then come too late. */
+    if (!atomic_exchange(&initialised, true))
+        atexit(standin_shut_down);
     return CUDA_SUCCESS;
 }
 
@@ -43,6 +47,11 @@ CUresult driver_state(void)
     REQUIRE(!shut_down, DEINITIALIZED);
     REQUIRE(initialised, NOT_INITIALIZED);
     return failure;
+}
+
+int driver_unless_shut_down(int result)
+{
+    return shut_down ? CUDA_ERROR_DEINITIALIZED : result;
 }
 
 CUresult driver_enter(void)
@@ -56,7 +65,17 @@ void driver_leave(CUresult *unused)
     pthread_mutex_unlock(&lock);
 }
 
-/* Memory comes from malloc, which hands a freed address straight back, as the driver does. */
+/* malloc hands a freed address straight back, as the driver does, where calloc would pass over
+ * the thread's cache. Only calloc leaves the pages of a large block untouched. */
+static void *zeroed(size_t bytes)
+{
+    if (bytes > 4096)
+        return calloc(1, bytes);
+    void *block = malloc(bytes);
+    explicit_bzero(block, bytes);
+    return block;
+}
+
 struct object *object_new(enum type type, size_t bytes, struct object *context, uintptr_t handle)
 {
     if (bytes > CAPACITY - truth.live_bytes)
@@ -69,7 +88,7 @@ struct object *object_new(enum type type, size_t bytes, struct object *context, 
                               .device = context ? context->device : 0};
     if (!handle && bytes >> 28) /* only ever asked for to fill the device */
         handle = address_space(bytes);
-    object->backing = handle ? NULL : malloc(bytes + 256);
+    object->backing = handle ? NULL : zeroed(bytes + 256);
     object->handle = handle ? handle : (uintptr_t)object->backing;
     HASH_ADD(hh, objects, handle, sizeof handle, object);
     truth.allocations += bytes != 0;
@@ -85,6 +104,15 @@ struct object *object_find(unsigned types, uintptr_t handle)
     struct object *object;
     HASH_FIND(hh, objects, &handle, sizeof handle, object);
     return object && object->type & types ? object : NULL;
+}
+
+struct object *object_around(unsigned types, uintptr_t address)
+{
+    struct object *found = object_find(types, address);
+    for (struct object *object = objects; object && !found; object = object->hh.next)
+        if (object->type & types && address - object->handle < object->bytes + object->extent)
+            found = object;
+    return found;
 }
 
 void object_make_permanent(struct object *object)
@@ -132,7 +160,7 @@ CUresult object_create(enum type type, size_t bytes, bool in_context, void *resu
 uintptr_t address_space(size_t bytes)
 {
     enum { GRANULE = 2 << 20 };
-    static uintptr_t next = (uintptr_t)1 << 56;
+    static uintptr_t next = FIRST_UNBACKED;
     next += (bytes + GRANULE) / GRANULE * GRANULE;
     return next - (bytes + GRANULE) / GRANULE * GRANULE;
 }

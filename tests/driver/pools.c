@@ -123,10 +123,21 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     ENTER();
     const struct object *pool = object_find(POOL, (uintptr_t)handle);
     REQUIRE(pool && value, INVALID_VALUE);
-    bool is_threshold = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-    REQUIRE(is_threshold || attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, NOT_SUPPORTED);
-    *(cuuint64_t *)value = is_threshold ? UINT64_MAX : pool->reserve->reserved;
-    return CUDA_SUCCESS;
+    switch (attribute) {
+    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
+        *(cuuint64_t *)value = UINT64_MAX;
+        return CUDA_SUCCESS;
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: /* peaks are not kept */
+        *(cuuint64_t *)value = pool->reserve->reserved;
+        return CUDA_SUCCESS;
+    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH:
+        *(cuuint64_t *)value = pool->reserve->used;
+        return CUDA_SUCCESS;
+    default:
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t keep)

@@ -8,3 +8,6 @@ struct entry_point {
 };
 
 extern const struct entry_point entry_points[] __attribute__((visibility("hidden")));
+
+/* The answer of an entry point that the stand-in does not define. */
+__attribute__((visibility("hidden"))) int driver_unless_shut_down(int result);

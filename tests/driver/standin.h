@@ -15,7 +15,8 @@ void standin_truth(struct standin_truth *truth);
 /* Makes the calling thread's next call fail with that CUresult, and do nothing. */
 void standin_fail_next(int result);
 
-/* From now on every call answers CUDA_ERROR_DEINITIALIZED, as in a late destructor. */
+/* From now on every call answers CUDA_ERROR_DEINITIALIZED, as it does after the exit
+ * handler that cuInit registers. */
 void standin_shut_down(void);
 
 /* A context, and device memory, by a route that no hook can see. */

@@ -6,6 +6,7 @@ enum { GRANULARITY = 2 << 20 };
 CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocationProp *properties,
                                        CUmemAllocationGranularity_flags option)
 {
+    ENTER();
     *granularity = GRANULARITY;
     return CUDA_SUCCESS;
 }
