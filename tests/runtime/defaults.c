@@ -1,5 +1,7 @@
 /* What an entry point does where the stand-in has no definition. See standin_runtime.py. */
-#include <cuda_runtime_api.h>
+#include <stdlib.h>
+
+#include "library.h"
 
 int default_nothing(void)
 {
@@ -23,10 +25,14 @@ int default_launch(void)
     return cudaLaunchKernel(default_launch, one, one, NULL, 0, NULL);
 }
 
-/* Callers only pass it back, but some check that it is not NULL. */
-int default_descriptor(void **descriptor)
+int default_create(void **descriptor)
 {
-    static char nothing;
-    *descriptor = &nothing;
+    *descriptor = calloc(1, DESCRIPTOR_BYTES);
+    return *descriptor ? 0 : LIBRARY_FAILED;
+}
+
+int default_destroy(void *descriptor)
+{
+    free(descriptor);
     return 0;
 }

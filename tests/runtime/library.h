@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-enum { LIBRARY_FAILED = 3 };
+enum { LIBRARY_FAILED = 3, DESCRIPTOR_BYTES = 64 };
 
 static inline int handle_create(void **handle, size_t bytes)
 {

@@ -18,17 +18,22 @@ SOURCES = {
     RUNTIME: ["copies", "device", "graphs", "kernels", "memory", "state", "streams"],
     "libcublas.so.13": ["cublas"],
     "libcublasLt.so.13": ["cublaslt"],
-    "libcudnn.so.9": ["cudnn"],
+    "libcudnn.so.9": ["cudnn", "cudnn_rnn"],
+    "libcufft.so.12": ["cufft"],
+    "libcurand.so.10": ["curand"],
 }
 
 # The first pattern that a name matches chooses its function in defaults.c.
 DEFAULTS = {
     # To claim that something was allocated would hide that gpuleak never saw it.
     r"^cuda(Malloc|Ipc|Import|Create.*Object|Library|GraphCreate|GraphAdd)": "refuse",
+    r"^cufftPlan": "refuse",
     r"^cuda": "until_unloaded",
-    r"^cublasLt.*Create$|^cudnnCreate": "descriptor",
+    r"^cublasLt.*Create$|^cudnnCreate": "create",
+    r"^cublasLt.*Destroy$|^cudnnDestroy": "destroy",
     r"^cublas.*(gemm|Gemm|gemv|dot|Dot|Matmul$)": "launch",
     r"^cudnn(?!Get|Set).*(Forward|Backward)": "launch",
+    r"^cufft(Xt)?Exec|^curandGenerate": "launch",
     r"": "nothing",
 }
 
@@ -41,6 +46,8 @@ def variables(python, folder):
         "PYTHONPATH": str(HERE / "site"),
         # cuDNN's graph API would need far more answers than its older one.
         "TORCH_CUDNN_V8_API_DISABLED": "1",
+        # PyTorch would ask NVML how segments can be shared, and crash for want of it.
+        "TORCH_CUDA_EXPANDABLE_SEGMENTS_IPC": "0",
         # CuPy's CUB module has a static runtime of its own. Its other reductions use NVRTC.
         "CUPY_ACCELERATORS": "",
         "CUPY_CACHE_DIR": str(built / "cupy"),

@@ -1,31 +1,29 @@
-"""Points cuda-bindings, and with it CuPy, at the stand-in runtime.
+"""Adapts the modules that no preload can reach to the stand-in, as each is imported."""
 
-cuda-bindings holds a static copy of the runtime, which no preload can replace. But its clients
-take each function from a Cython capsule as they are imported, so the capsules are changed first.
-"""
-
-import ctypes
 import sys
-from importlib.machinery import ExtensionFileLoader, PathFinder
+from importlib.machinery import PathFinder
 
+import standin_bindings
+import standin_generate
 
-class Loader(ExtensionFileLoader):
-    def exec_module(self, module):
-        super().exec_module(module)
-        runtime = ctypes.CDLL("libcudart.so.13")
-        for name, capsule in module.__pyx_capi__.items():
-            if hasattr(runtime, name):
-                ctypes.pythonapi.PyCapsule_SetPointer(ctypes.py_object(capsule), runtime[name])
+ADAPTERS = {
+    "cuda.bindings.cyruntime": standin_bindings.adapt,
+    "transformers.generation.utils": standin_generate.adapt,
+}
 
 
 class Finder:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        if name != "cuda.bindings.cyruntime":
-            return None
-        spec = PathFinder.find_spec(name, path)
+        spec = PathFinder.find_spec(name, path) if name in ADAPTERS else None
         if spec:
-            spec.loader = Loader(name, spec.origin)
+            execute = spec.loader.exec_module
+
+            def execute_and_adapt(module):
+                execute(module)
+                ADAPTERS[name](module)
+
+            spec.loader.exec_module = execute_and_adapt
         return spec
 
 
