@@ -18,7 +18,7 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void stop(void)
 {
-    OK(cuMemFree(first));
+    cuMemFree(first); /* the driver may have shut down */
 }
 
 int main(void)
