@@ -2,7 +2,7 @@
 
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/include \
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/hooks -I$(srcdir)/include \
 	-DSOURCE_ROOT='"$(srcdir)"'
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 
@@ -11,14 +11,14 @@ relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 
 shared_sources = \
 	src/base/arena.c src/base/arena.h src/base/embed.h src/base/hash.h src/base/hints.h \
-	src/base/path.c src/base/path.h src/base/rank.c src/base/rank.h src/base/status.h \
+	src/base/numbers.h src/base/path.c src/base/path.h src/base/rank.c src/base/rank.h src/base/status.h \
 	src/base/switches.c src/base/switches.h src/record/control.c src/record/control.h \
-	src/record/format.h src/record/history.c src/record/history.h
+	src/record/climb.c src/record/climb.h src/record/format.h src/record/history.c src/record/history.h
 
 # A preload is never linked against, so it needs neither a version nor libtool.
 preloadexecdir = $(libdir)
 preloadexec_PROGRAMS = lib/libgpuleak.so
-lib_libgpuleak_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/hooks $(UNWIND_CFLAGS) \
+lib_libgpuleak_so_CPPFLAGS = $(AM_CPPFLAGS) $(UNWIND_CFLAGS) \
 	-DLIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"'
 preload_cflags = $(AM_CFLAGS) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
 lib_libgpuleak_so_CFLAGS = $(preload_cflags) $(LTO)
@@ -27,9 +27,10 @@ lib_libgpuleak_so_LDFLAGS = -shared -Wl,-soname,libgpuleak.so -Wl,-Bsymbolic -Wl
 lib_libgpuleak_so_LDADD = -ldl
 lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	src/base/image.c src/base/image.h src/base/import.c src/base/import.h src/base/loader.c \
-	src/base/loader.h src/base/memo.c src/base/memo.h src/base/slowpath.c \
+	src/base/loader.h src/base/memo.c src/base/memo.h src/base/peek.h src/base/slowpath.c \
 	src/base/slowpath.h src/record/writer.c src/record/writer.h src/ledger/account.c \
 	src/ledger/account.h src/ledger/aside.c src/ledger/clock.c src/ledger/clock.h \
+	src/ledger/course.c src/ledger/course.h \
 	src/ledger/graves.c src/ledger/graves.h src/ledger/lane.c src/ledger/lane.h \
 	src/ledger/ledger.c src/ledger/ledger.h src/ledger/shard.c src/ledger/shard.h \
 	src/ledger/tally.c src/ledger/tally.h src/ledger/teardown.c src/ledger/teardown.h \
@@ -47,23 +48,26 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	hooks/extent.h hooks/registry.def hooks/spaces.h hooks/route/dlsym.c \
 	hooks/route/dlsym_entry.S hooks/route/endings.c hooks/route/generate.h \
 	hooks/route/hook.c hooks/route/hook.h hooks/route/libc.c hooks/route/rebind.c \
-	hooks/route/rebind.h hooks/route/scope.c hooks/route/scope.h \
+	hooks/route/rebind.h hooks/route/redirect.c hooks/route/redirect.h hooks/route/scope.c \
+	hooks/route/scope.h hooks/route/statics.c hooks/route/statics.h \
 	hooks/cuda/abi.h hooks/cuda/arrays.c hooks/cuda/capture.c hooks/cuda/capture.h \
 	hooks/cuda/context.c hooks/cuda/cuda.def hooks/cuda/external.c hooks/cuda/formats.def \
 	hooks/cuda/graphs.c hooks/cuda/handles.c hooks/cuda/hooks.h hooks/cuda/memory.c \
 	hooks/cuda/plan.c hooks/cuda/plan.h hooks/cuda/pools.c hooks/cuda/reserve.c \
 	hooks/cuda/reserve.h hooks/cuda/resolver.c hooks/cuda/table.c hooks/cuda/types.def \
-	hooks/cuda/unhooked.txt hooks/cuda/unseen.c hooks/cuda/vmm.c \
+	hooks/cuda/runtime.c hooks/cuda/unhooked.txt hooks/cuda/unseen.c hooks/cuda/vmm.c \
 	hooks/opencl/abi.h hooks/opencl/callbacks.h hooks/opencl/hooks.h hooks/opencl/memory.c \
 	hooks/opencl/objects.c hooks/opencl/opencl.def hooks/opencl/platform.c \
 	hooks/opencl/pointers.c hooks/opencl/table.c hooks/opencl/types.def \
 	hooks/opencl/unhooked.txt \
-	hooks/pools/described.c hooks/pools/numba.c hooks/pools/numba.h hooks/pools/objects.c \
-	hooks/pools/objects.h hooks/pools/pool.c hooks/pools/pool.h hooks/pools/pytorch.c \
-	hooks/pools/pytorch.h hooks/python/api.c hooks/python/api.def hooks/python/api.h \
-	hooks/python/callbacks.h hooks/python/collector.c hooks/python/exit.c \
+	hooks/pools/described.c hooks/pools/objects.c hooks/pools/objects.h hooks/pools/pool.c \
+	hooks/pools/pool.h hooks/python/api.c hooks/python/api.def hooks/python/api.h \
+	hooks/python/callbacks.h hooks/python/claims.c hooks/python/claims.h \
+	hooks/python/collector.c hooks/python/exit.c hooks/python/graph.c hooks/python/graph.h \
 	hooks/python/import.c hooks/python/import.h hooks/python/join.c hooks/python/join.h \
-	hooks/python/shutdown.py
+	hooks/frameworks/registry.def hooks/frameworks/numba/queue.c \
+	hooks/frameworks/numba/queue.h hooks/frameworks/opencv/umat.c \
+	hooks/frameworks/opencv/umat.h hooks/frameworks/pytorch/allocator.c
 
 bin_PROGRAMS = bin/gpuleak
 bin_gpuleak_CPPFLAGS = $(AM_CPPFLAGS) $(REPORTER_CFLAGS) -DCHART_JS='"$(CHART_JS)"' \
@@ -76,14 +80,18 @@ reporter_sources = $(shared_sources) \
 	src/base/options.h src/base/progress.c src/base/progress.h src/base/text.c \
 	src/base/text.h src/base/values.c src/base/values.h src/record/reader.c \
 	src/record/reader.h src/symbols/binary.c src/symbols/binary.h src/symbols/frame.c \
-	src/symbols/frame.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
+	src/symbols/frame.h src/symbols/loops.c src/symbols/loops.h src/symbols/project.c \
+	src/symbols/project.h src/symbols/ranges.c src/symbols/ranges.h src/symbols/source.c \
 	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/analysis/changes.c \
 	src/analysis/changes.h src/analysis/findings.c src/analysis/findings.h \
 	src/analysis/groups.c src/analysis/groups.h src/analysis/growth.c src/analysis/growth.h \
 	src/analysis/incidents.c src/analysis/incidents.h src/analysis/pools.c \
 	src/analysis/pools.h src/analysis/process.c src/analysis/process.h \
 	src/analysis/profile.c src/analysis/profile.h src/analysis/rules.c src/analysis/rules.h \
-	src/analysis/rules.json src/analysis/sites.c src/analysis/sites.h \
+	src/analysis/leftovers.c src/analysis/leftovers.h src/analysis/limits.c \
+	src/analysis/limits.h src/analysis/pile.c src/analysis/pile.h src/analysis/piles.c \
+	src/analysis/piles.h src/analysis/repeats.c src/analysis/repeats.h src/analysis/steps.c \
+	src/analysis/steps.h src/analysis/sites.c src/analysis/sites.h \
 	src/analysis/suppressions.c src/analysis/suppressions.h src/analysis/verdict.c \
 	src/analysis/verdict.h src/report/era.c src/report/era.h src/report/finding_text.c \
 	src/report/finding_text.h src/report/formats.h src/report/gate.c src/report/gate.h \
@@ -100,9 +108,11 @@ bin_gpuleak_SOURCES = $(reporter_sources) \
 	src/cli/tree.c src/cli/tree.h src/cli/watch.c
 
 # The assembler reads these files, which the compiler's dependency lists do not show.
+embedded_python = $(wildcard $(srcdir)/hooks/python/*.py $(srcdir)/hooks/frameworks/*/owners.py)
+embedded_rules = $(wildcard $(srcdir)/hooks/*/rules.json $(srcdir)/hooks/frameworks/*/rules.json)
 $(filter %-exit.o,$(lib_libgpuleak_so_OBJECTS) $(lib_libgpuleak_faulty_so_OBJECTS)): \
-	hooks/python/shutdown.py
-$(filter %-rules.o,$(bin_gpuleak_OBJECTS)): src/analysis/rules.json
+	$(embedded_python)
+$(filter %-rules.o,$(bin_gpuleak_OBJECTS)): $(embedded_rules)
 
 $(filter %-html.o,$(bin_gpuleak_OBJECTS)): src/report/page.html src/report/page.js $(CHART_JS)
 
@@ -120,9 +130,9 @@ dist_man_MANS = man/gpuleak.1 man/gpuleak.3 man/gpuleak-json.5
 dist_doc_DATA = README.md LICENSE CHANGELOG.md
 # By pattern, because the build tree has a tests/ folder too.
 EXTRA_DIST = MANIFEST.in gpuleak.pc.in pyproject.toml setup.py src/python \
-	docs examples scripts $(patsubst $(srcdir)/%,%,$(wildcard \
-	$(foreach type,c cpp cu h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)) \
-	$(srcdir)/tests/gpu/clients/*.py))
+	docs examples scripts $(patsubst $(srcdir)/%,%,$(embedded_python) $(embedded_rules) $(wildcard \
+	$(foreach type,c cpp cu go h java json py record txt,$(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)) \
+	$(foreach type,c cpp h py,$(srcdir)/tests/*/*/*.$(type))))
 
 bench:
 	$(srcdir)/scripts/bench $(ROWS)
@@ -142,7 +152,8 @@ tests_unit_unit_LDADD = $(REPORTER_LIBS) $(CHECK_LIBS)
 tests_unit_unit_SOURCES = \
 	src/analysis/growth.c src/base/arena.c src/base/heap.c src/base/kind.c src/base/memo.c \
 	src/base/progress.c src/base/slowpath.c src/base/text.c src/base/values.c \
-	src/ledger/account.c src/ledger/aside.c src/ledger/clock.c src/ledger/graves.c \
+	src/ledger/account.c src/ledger/aside.c src/ledger/clock.c src/ledger/course.c \
+	src/ledger/graves.c src/record/climb.c \
 	src/ledger/lane.c src/ledger/ledger.c src/ledger/shard.c src/ledger/tally.c \
 	src/ledger/teardown.c src/record/history.c src/record/reader.c src/record/writer.c \
 	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c \

@@ -23,7 +23,6 @@ static bool has_active_context(const struct image *driver)
     return active;
 }
 
-/* A preload's destructor runs before the driver's. */
 static __attribute__((destructor)) void check_for_unseen_use(void)
 {
     struct image driver;
@@ -36,7 +35,18 @@ static __attribute__((destructor)) void check_for_unseen_use(void)
     recorder_wake();
 }
 
-static __attribute__((constructor)) void check_at_scopes_too(void)
+static void check_at_exit(void *unused)
 {
+    check_for_unseen_use();
+}
+
+int add_thread_destructor(void (*destructor)(void *), void *object,
+                          void *library) __asm__("__cxa_thread_atexit_impl");
+
+/* The driver shuts down from an exit handler. Only the exiting thread's own destructors run before
+ * all of those, and only the main thread can be given one. */
+static __attribute__((constructor)) void prepare_checks(void)
+{
+    add_thread_destructor(check_at_exit, NULL, &scope_check_for_unseen_use);
     scope_check_for_unseen_use = check_for_unseen_use;
 }

@@ -6,9 +6,6 @@
 #include "python/import.h"
 #include "recorder/recorder.h"
 
-/* Words from the start of a type object's own fields. */
-enum slot { TP_DEALLOC = 4, TP_ALLOC = 36, TP_FREE = 38 };
-
 enum { MAX_DEVICES = 128 };
 
 /* clang-format off */
@@ -20,7 +17,7 @@ static struct adapter {
     const char *block_class, *releasers[3];
     const char *emptiers[3]; /* the pool's; given where the driver counts references */
     const char *address; /* an attribute, or NULL for int() */
-    enum slot last_slot;                 /* the one that sees a block's object die */
+    enum python_slot_index last_slot;    /* the one that sees a block's object die */
 
     void (*real_last_slot)(void *);
     void (*real_pool_dealloc)(void *);
@@ -29,14 +26,14 @@ static struct adapter {
     struct pool_cache caches[MAX_DEVICES];
 } adapters[] = {
     {"CuPy", POOL_BLOCK_TYPE("cupy", "CuPy device memory"), "MemoryPool", {NULL}, "MemoryPointer",
-     "PooledMemory", {NULL}, {NULL}, "ptr", TP_FREE},
+     "PooledMemory", {NULL}, {NULL}, "ptr", PYTHON_TP_FREE},
     {"pyopencl", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL buffer memory"), "MemoryPool",
      {"allocate", "__call__"}, NULL, "PooledBuffer", {"release"}, {"free_held", "stop_holding"},
-     "int_ptr", TP_DEALLOC},
+     "int_ptr", PYTHON_TP_DEALLOC},
     {"pyopencl SVM", POOL_BLOCK_TYPE("pyopencl", "pooled OpenCL shared virtual memory"), "SVMPool",
-     {"__call__"}, NULL, "PooledSVM", {"release", "enqueue_release"}, {NULL}, "svm_ptr", TP_DEALLOC},
+     {"__call__"}, NULL, "PooledSVM", {"release", "enqueue_release"}, {NULL}, "svm_ptr", PYTHON_TP_DEALLOC},
     {"PyCUDA", POOL_BLOCK_TYPE("pycuda", "pooled CUDA device memory"), "DeviceMemoryPool",
-     {"allocate"}, NULL, "PooledDeviceAllocation", {"free"}, {NULL}, NULL, TP_FREE},
+     {"allocate"}, NULL, "PooledDeviceAllocation", {"free"}, {NULL}, NULL, PYTHON_TP_FREE},
 };
 /* clang-format on */
 
@@ -125,10 +122,7 @@ static void wrap_methods(struct adapter *adapter, PyObject *type, const char *co
                                     doc ? py.PyUnicode_AsUTF8(doc) : NULL};
         py.PyErr_Clear();
         PYTHON_OWNED self = real ? py.Py_BuildValue("Oi", real, (int)(adapter - adapters)) : NULL;
-        PYTHON_OWNED function = self ? py.PyCFunction_NewEx(definition, self, NULL) : NULL;
-        PYTHON_OWNED method = function ? py.PyInstanceMethod_New(function) : NULL;
-        if (!method || py.PyObject_SetAttrString(type, *names, method) != 0)
-            py.PyErr_Clear();
+        python_set_method(type, definition, self);
     }
 }
 
@@ -153,9 +147,9 @@ static PyObject *allocate_pointer_object(PyObject *type, ssize_t items)
 
 static bool wrap_object_allocation(PyObject *block_type, PyObject *pointer_type)
 {
-    void **block_slot = &python_fields(block_type)[TP_ALLOC],
-         **pointer_slot = &python_fields(pointer_type)[TP_ALLOC];
-    void *usual = python_fields(py.object_type)[TP_ALLOC];
+    void **block_slot = &python_fields(block_type)[PYTHON_TP_ALLOC],
+         **pointer_slot = &python_fields(pointer_type)[PYTHON_TP_ALLOC];
+    void *usual = python_fields(py.object_type)[PYTHON_TP_ALLOC];
     if (*block_slot != usual || *pointer_slot != usual)
         return false;
     *block_slot = allocate_block_object;
@@ -205,7 +199,7 @@ static void adapt(PyObject *module, size_t index, void (*last_slot)(void *))
     wrap_methods(adapter, pool_type, adapter->emptiers, empty);
     wrap_methods(adapter, block_type, adapter->releasers, release);
     if (adapter->emptiers[0]) {
-        void **pool_slot = &python_fields(pool_type)[TP_DEALLOC];
+        void **pool_slot = &python_fields(pool_type)[PYTHON_TP_DEALLOC];
         adapter->real_pool_dealloc = *pool_slot;
         *pool_slot = pyopencl_pool_dies;
     }

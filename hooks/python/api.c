@@ -73,3 +73,32 @@ bool python_is_type(PyObject *object)
     PYTHON_OWNED type_type = python_attribute(py.object_type, "__class__");
     return object && type_type && py.PyObject_IsInstance(object, type_type) > 0;
 }
+
+void python_set_method(PyObject *type, const PyMethodDef *definition, PyObject *self)
+{
+    PYTHON_OWNED function = self ? py.PyCFunction_NewEx(definition, self, NULL) : NULL;
+    PYTHON_OWNED method = function ? py.PyInstanceMethod_New(function) : NULL;
+    if (!method || py.PyObject_SetAttrString(type, definition->name, method) != 0)
+        py.PyErr_Clear();
+}
+
+static bool call_collector(const char *method)
+{
+    PYTHON_OWNED gc = py.PyImport_ImportModule("gc");
+    PYTHON_OWNED result = gc ? py.PyObject_CallMethod(gc, method, NULL) : NULL;
+    py.PyErr_Clear();
+    return result && py.PyObject_IsTrue(result) > 0;
+}
+
+bool python_pause_collector(void)
+{
+    bool was_enabled = call_collector("isenabled");
+    call_collector("disable");
+    return was_enabled;
+}
+
+void python_resume_collector(bool was_enabled)
+{
+    if (was_enabled)
+        call_collector("enable");
+}

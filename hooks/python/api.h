@@ -11,7 +11,17 @@
 
 typedef struct PyObject PyObject;
 
-enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_NOARGS = 4, Py_mod_exec = 2, Py_file_input = 257 };
+enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_NOARGS = 4, METH_O = 8, METH_FASTCALL = 128 };
+enum { Py_mod_exec = 2, Py_file_input = 257 };
+#define Py_TPFLAGS_TYPE_SUBCLASS (1UL << 31)
+
+/* Words from the start of a type object's own fields. */
+enum python_slot_index {
+    PYTHON_TP_DEALLOC = 4,
+    PYTHON_TP_INIT = 35,
+    PYTHON_TP_ALLOC = 36,
+    PYTHON_TP_FREE = 38
+};
 
 typedef struct {
     const char *name;
@@ -46,6 +56,13 @@ bool python_is_type(PyObject *object);
 
 /* Where an object's own fields begin, after the header whose size depends on the build. */
 void **python_fields(PyObject *object);
+
+/* Gives the type a method, whose function gets self first and then the instance among the rest. */
+void python_set_method(PyObject *type, const PyMethodDef *definition, PyObject *self);
+
+/* So that gpuleak's own objects set off no collection. Pass on what the first returns. */
+bool python_pause_collector(void);
+void python_resume_collector(bool was_enabled);
 
 static inline PyObject *python_none(void)
 {

@@ -1,8 +1,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "frameworks/numba/queue.h"
 #include "ledger/ledger.h"
-#include "pools/numba.h"
 #include "python/callbacks.h"
 #include "recorder/recorder.h"
 
@@ -42,9 +42,7 @@ static PyObject *on_collection(PyObject *self, PyObject *arguments)
     static _Atomic uint64_t collections;
     bool counts = recorder_state == RECORDER_RECORDING &&
                   is_text(py.PyTuple_GetItem(arguments, 0), "start") && !is_shutting_down();
-    /* What numba had queued before is not the collector's, and what it has queued since is. */
-    if (counts || ledger_collection)
-        numba_note_queue();
+    numba_watch_queue();
     ledger_collection = counts ? ++collections : 0;
     py.PyErr_Clear();
     return python_none();

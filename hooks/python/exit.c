@@ -1,48 +1,116 @@
+/* The end of a script, by a return or by os._exit: has shutdown.py find who owns what. */
 #include "base/embed.h"
-#include "pools/numba.h"
-#include "pools/pool.h"
+#include "ledger/clock.h"
 #include "python/callbacks.h"
+#include "python/claims.h"
+#include "python/graph.h"
 #include "record/writer.h"
 #include "recorder/recorder.h"
 
 EMBED_TEXT(shutdown_source, SOURCE_ROOT "/hooks/python/shutdown.py");
+EMBED_TEXT(classes_source, SOURCE_ROOT "/hooks/python/classes.py");
 
-static PyObject *set_aside(PyObject *self, PyObject *arguments)
+#define OWNERS(package, folder) \
+    EMBED_TEXT(package##_owners_source, SOURCE_ROOT "/hooks/" folder "/owners.py");
+#include "frameworks/registry.def"
+#undef OWNERS
+
+static const struct {
+    const char *package, *source;
+} frameworks[] = {
+#define OWNERS(package, folder) {#package, package##_owners_source},
+#include "frameworks/registry.def"
+#undef OWNERS
+};
+
+/* A module that is in no list of modules, or NULL. */
+static PyObject *module_from(const char *source)
 {
-    unsigned long long handle;
-    struct ledger_aside aside = {0};
-    int deferred;
-    if (!py.PyArg_ParseTuple(arguments, "KIp", &handle, &aside.references, &deferred))
+    PYTHON_OWNED module = py.PyModule_New("gpuleak");
+    PyObject *globals = module ? py.PyModule_GetDict(module) : NULL;
+    if (!globals || py.PyObject_SetAttrString(module, "__builtins__", py.PyEval_GetBuiltins()) != 0)
         return NULL;
-    aside.reason = deferred ? RECORD_DEFERRED : RECORD_DAEMON;
-    pool_set_aside(handle, &aside, &(uint64_t){0});
-    return python_none();
+    PYTHON_OWNED code = py.Py_CompileStringExFlags(source, "<gpuleak>", Py_file_input, NULL, 0);
+    PYTHON_OWNED result = code ? py.PyEval_EvalCode(code, globals, globals) : NULL;
+    return result ? py.Py_BuildValue("O", module) : NULL;
 }
 
-static void run_shutdown_script(void)
+/* One that does not fit its framework's version is left out. */
+static PyObject *imported_frameworks(void)
 {
-    static const PyMethodDef definition = {"set_aside", set_aside, METH_VARARGS};
-    PYTHON_OWNED globals = py.Py_BuildValue("{sOss}", "__builtins__", py.PyEval_GetBuiltins(),
-                                            "__name__", "gpuleak.shutdown");
-    PYTHON_OWNED code =
-        globals ? py.Py_CompileStringExFlags(shutdown_source, "<gpuleak>", Py_file_input, NULL, 0)
-                : NULL;
-    PYTHON_OWNED defined = code ? py.PyEval_EvalCode(code, globals, globals) : NULL;
-    PYTHON_OWNED callback = defined ? py.PyCFunction_NewEx(&definition, NULL, NULL) : NULL;
-    PYTHON_OWNED result = callback
-                              ? py.PyObject_CallMethod(py.PyDict_GetItemString(globals, "main"),
-                                                       "__call__", "O", callback)
-                              : NULL;
+    PyObject *by_package = py.Py_BuildValue("{}");
+    for (size_t i = 0; by_package && i < sizeof frameworks / sizeof frameworks[0]; i++) {
+        if (!py.PyDict_GetItemString(py.PyImport_GetModuleDict(), frameworks[i].package))
+            continue;
+        PYTHON_OWNED module = module_from(frameworks[i].source);
+        if (!module || py.PyDict_SetItemString(by_package, frameworks[i].package, module) != 0)
+            py.PyErr_Clear();
+    }
+    return by_package;
+}
+
+static bool survey(void)
+{
+    PYTHON_OWNED native = py.PyModule_New("gpuleak");
+    if (!native || py.PyModule_AddFunctions(native, graph_functions) != 0 ||
+        py.PyModule_AddFunctions(native, claims_functions) != 0)
+        return false;
+    PYTHON_OWNED by_package = imported_frameworks();
+    PYTHON_OWNED classes = by_package ? module_from(classes_source) : NULL;
+    PYTHON_OWNED shutdown = classes ? module_from(shutdown_source) : NULL;
+    PYTHON_OWNED result =
+        shutdown ? py.PyObject_CallMethod(shutdown, "main", "OOO", native, classes, by_package)
+                 : NULL;
+    return result;
+}
+
+static void note_failure(void)
+{
+    PYTHON_OWNED error = py.Py_BuildValue("O", py.PyErr_Occurred());
+    py.PyErr_Clear();
+    PYTHON_OWNED name = python_attribute(error, "__name__");
+    record_note(true, "a %s kept gpuleak from finding which Python objects own GPU memory",
+                name ? py.PyUnicode_AsUTF8(name) : "failure");
+}
+
+static void end_script(void)
+{
+    if (recorder_state != RECORDER_RECORDING || atomic_exchange(&clock_activity->is_over, true) ||
+        !lane_held_in_all())
+        return;
+    bool was_enabled = python_pause_collector();
+    if (!survey())
+        note_failure();
+    graph_clear();
+    python_resume_collector(was_enabled);
 }
 
 static PyObject *on_exit_function(PyObject *self, PyObject *unused)
 {
-    if (recorder_state == RECORDER_RECORDING && record->peak_bytes) {
-        numba_note_queue();
-        run_shutdown_script();
-    }
-    py.PyErr_Clear();
+    end_script();
     return python_none();
 }
 
 const PyMethodDef python_exit_callback = {"gpuleak_on_exit", on_exit_function, METH_NOARGS};
+
+static PyObject *(*real_os_exit)(PyObject *, PyObject *const *, ssize_t, PyObject *);
+
+static PyObject *on_os_exit(PyObject *module, PyObject *const *arguments, ssize_t count,
+                            PyObject *keywords)
+{
+    end_script();
+    return real_os_exit(module, arguments, count, keywords);
+}
+
+void python_watch_os_exit(void)
+{
+    PYTHON_OWNED function =
+        python_attribute(py.PyDict_GetItemString(py.PyImport_GetModuleDict(), "posix"), "_exit");
+    /* This fails for anything but a function of C, whose first field is its definition. */
+    if (function && py.PyCFunction_GetFlags(function) == (METH_FASTCALL | METH_KEYWORDS)) {
+        PyMethodDef *definition = python_fields(function)[0];
+        real_os_exit = definition->function;
+        definition->function = on_os_exit;
+    }
+    py.PyErr_Clear();
+}

@@ -1,8 +1,11 @@
 #include "python/join.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "frameworks/numba/queue.h"
+#include "frameworks/opencv/umat.h"
 #include "pools/objects.h"
 #include "python/callbacks.h"
 #include "route/hook.h"
@@ -16,24 +19,17 @@ static bool add_callback(PyObject *receiver, const char *method, const PyMethodD
     return result;
 }
 
-static bool switch_collector(PyObject *gc, const char *method)
-{
-    PYTHON_OWNED result = py.PyObject_CallMethod(gc, method, NULL);
-    return result && py.PyObject_IsTrue(result) > 0;
-}
-
 static void add_callbacks(PyObject *gc)
 {
-    bool enabled = switch_collector(gc, "isenabled");
-    switch_collector(gc, "disable"); /* so that none of this sets off a collection */
+    bool was_enabled = python_pause_collector();
     PYTHON_OWNED callbacks = python_attribute(gc, "callbacks");
     if (add_callback(callbacks, "append", &python_collector_callback)) {
         PYTHON_OWNED atexit = py.PyImport_ImportModule("atexit");
         add_callback(atexit, "register", &python_exit_callback);
     }
     py.PyErr_Clear();
-    if (enabled)
-        switch_collector(gc, "enable");
+    python_watch_os_exit();
+    python_resume_collector(was_enabled);
 }
 
 static bool may_run_python(void)
@@ -49,7 +45,10 @@ static bool runs_main_interpreter(void)
 
 static int join(void *unused)
 {
-    if (joined || !runs_main_interpreter() || atomic_exchange(&joined, true))
+    if (!runs_main_interpreter())
+        return 0;
+    numba_watch_queue();
+    if (atomic_exchange(&joined, true))
         return 0;
     PYTHON_OWNED gc = py.PyImport_ImportModule("gc");
     if (gc)
@@ -60,6 +59,10 @@ static int join(void *unused)
 
 void *python_join_at_import(const struct image *image, const char *name)
 {
+    /* OpenCV loads OpenCL only once it is used, which is too late to adapt it. */
+    if (strcmp(name, "PyInit_cv2") == 0 && fnmatch(opencv_import.path, image->path, 0) == 0 &&
+        runs_main_interpreter())
+        return python_import_bind(&opencv_import, image_address(image, name));
     /* CUDA's packages load the driver late, perhaps on a thread that has let go of the GIL. */
     if (!hook_provider_seen && !strstr(image->path, "cuda"))
         return NULL;
@@ -76,6 +79,6 @@ void python_join_at_lookup(const struct image *caller)
 
 void python_join_soon(void)
 {
-    if (!joined && may_run_python())
+    if (may_run_python())
         py.Py_AddPendingCall(join, NULL);
 }

@@ -1,225 +1,209 @@
-"""Runs inside the user's interpreter at exit, and names GPU memory that Python will never free.
+"""Runs inside the user's interpreter as the script ends, and finds who owns the GPU memory.
 
-It only looks. What it names is still counted as freed if a later step of the shutdown frees it.
+It only looks. Each object is put in the first of these places from which it can be reached:
+
+    PROGRAM   the user's modules and the threads' frames
+    LIBRARY   installed modules, and whatever native code holds, such as a callback
+    LOST      objects that only a stray reference keeps alive
+    GARBAGE   dead cycles
+
+What an object owns is accounted for unless the object is lost. It still counts as freed if the
+shutdown frees it.
 """
 
 from __future__ import annotations
 
 import _thread
 import gc
+import os
 import sys
 
 TYPE_CHECKING = False  # importing typing would delay every exit
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import Any
+    from collections.abc import Callable, Iterable
+    from types import ModuleType
+    from typing import Any, Protocol
 
-MAX_OBJECTS = 200_000
-POINTER_TYPES = ("int", "c_void_p", "c_ulong", "CUdeviceptr")
-ATOMS = frozenset([int, float, str, bytes, bool, type(None)])
-MAX_SEARCHES = 200
-NUMBA_FINALIZERS = ("_alloc_finalizer.", "_hostalloc_finalizer.")
+    class Native(Protocol):
+        """graph.c and claims.c. A walk returns what it newly met, but for atoms and containers."""
 
+        def start(self, *functions_and_types: object) -> None: ...
+        def reach(
+            self, roots: list[Any], roots_count: bool, claims: bool, is_garbage: bool
+        ) -> list[Any]:
+            """Walks up to classes and counts references. It may claim what integers point to."""
 
-def address(pointer: Any) -> int:
-    """Of an int, a ctypes pointer or one of cuda-bindings."""
-    return int(pointer.value or 0) if hasattr(pointer, "value") else int(pointer)
+        def count(self, roots: list[Any]) -> list[Any]:
+            """Counts references, and leaves the objects for a later walk to reach."""
 
+        def stop_at(self, objects: list[Any]) -> None: ...
+        def unreached(self, objects: list[Any]) -> list[Any]: ...
+        def strays(self, objects: list[Any], callers_references: int) -> list[Any]:
+            """Those that have more references than were counted."""
 
-def about_to_be_deferred() -> Iterator[int]:
-    """At exit every array of numba's that is still alive joins its queue of frees."""
-    if "numba.cuda.cudadrv.driver" not in sys.modules:
-        return
-    for pending in list(sys.modules["weakref"].finalize._registry.values()):
-        free = pending.func
-        if pending.atexit and getattr(free, "__qualname__", "").startswith(NUMBA_FINALIZERS):
-            yield address(free.__closure__[free.__code__.co_freevars.index("ptr")].cell_contents)
+        def claim(self, handle: int, claim: str, owners: int, is_garbage: bool) -> bool:
+            """False if no such resource lives."""
 
+        def claim_if_surviving(self, owner: object, handle: int) -> None: ...
+        def survivors_of(self, path: bytes) -> int:
+            """A counter for objects of the code at that path; 0 if no stack goes through it."""
 
-def of_torch(tensor: Any) -> Iterator[int]:
-    for each in (tensor, tensor.grad if tensor.is_leaf else None):
-        if each is not None and each.is_cuda:
-            yield each.untyped_storage().data_ptr()
-
-
-def of_cupy(memory: Any) -> Iterator[int]:
-    yield id(memory) if type(memory).__name__ == "PooledMemory" else memory.ptr
+        def count_if_surviving(self, each: object, survivors: int, weight: int) -> None: ...
+        def thread_uses_gpu(self, identity: int) -> bool: ...
 
 
-def of_drjit(array: Any) -> Iterator[int]:
-    drjit = sys.modules["drjit"]
-    if drjit.is_tensor_v(array):
-        yield from of_drjit(array.array)
-    elif drjit.depth_v(array) > 1:
-        for part in array:
-            yield from of_drjit(part)
-    elif array.state == drjit.VarState.Evaluated:
-        import ctypes
-
-        prototype = ctypes.PYFUNCTYPE(
-            ctypes.POINTER(ctypes.c_uint64), ctypes.py_object, ctypes.c_char_p
-        )
-        capsule = array.__dlpack__(stream=-1)  # of an evaluated array: no copy, and no waiting
-        yield prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")[0]
+PROGRAM, LIBRARY, LOST, GARBAGE = range(4)
+Function = type(lambda: None)
+ATOMS = (str, float, bytes, bool, type(None), type((lambda: None).__code__))
+Cell = type((lambda x: lambda: x)(0).__closure__[0])
+CONTAINERS = (dict, list, tuple, set, frozenset, Function, Cell, type(len))
 
 
-def names_in_finalizer(kind: type) -> set[str]:
-    """The names that __del__ uses, itself or through the class's other methods."""
-    names, pending = set(), ["__del__"]
-    while pending:
-        if (name := pending.pop()) not in names:
-            names.add(name)
-            for base in kind.__mro__:
-                method = vars(base).get(name)
-                method = method.fget if type(method) is property else method
-                pending += method.__code__.co_names if type(method) is type(address) else ()
-    return names
+def attempt(read: Callable[[Any], Any], each: object, otherwise: Any) -> Any:
+    """An object may be half made, released already, or of a version that a reader does not fit."""
+    try:
+        return read(each)
+    except Exception:
+        return otherwise
 
 
-def finalizer_reader(kind: type) -> Callable[[Any], Iterable[int]]:
-    """A class's __del__ is taken to free the pointers that it names."""
-    names = names_in_finalizer(kind)
-    slots = [
-        vars(base)[name]
-        for base in kind.__mro__
-        for name in names & set(vars(base).get("__slots__", ()))
-    ]
+class Survey:
+    def __init__(self, native: Native, helpers: Any, frameworks: dict[str, ModuleType]) -> None:
+        self.native, self.helpers = native, helpers
+        self.classes = helpers.Classes(frameworks)
+        self.survivors: dict[str, int] = {}
+        self.in_frames: set[int] = set()
+        self.later: list[object] = []  # installed classes and namespaces, until LIBRARY's turn
+        # Side by side, so that each owner has one reference from here.
+        self.owners: list[object] = []
+        self.holdings: list[tuple[int, list[int]]] = []
 
-    def read(owner: Any) -> set[int]:
-        attributes = object.__getattribute__(owner, "__dict__") if kind.__dictoffset__ else {}
-        parts = [attributes[name] for name in names & set(attributes)]
-        parts += [slot.__get__(owner) for slot in slots]
-        parts += gc.get_referents(*(part for part in parts if type(part) in (list, tuple, dict)))
-        return {address(part) for part in parts if type(part).__name__ in POINTER_TYPES}
-
-    return read
-
-
-# By package and class: the handles that an instance frees when it dies.
-OWNERS: dict[tuple[str, str], Callable[[Any], Iterable[int]]] = {
-    ("cupy", "BaseMemory"): of_cupy,
-    ("cupy", "MemoryPointer"): lambda pointer: of_cupy(pointer.mem),
-    ("cupy", "ndarray"): lambda array: of_cupy(array.data.mem),
-    ("drjit", "ArrayBase"): of_drjit,
-    ("pycuda", "DeviceAllocation"): lambda memory: [int(memory)],
-    ("pycuda", "PooledDeviceAllocation"): lambda block: [id(block)],
-    ("pyopencl", "MemoryObject"): lambda memory: [memory.int_ptr],
-    ("pyopencl", "PooledBuffer"): lambda block: [id(block)],
-    ("pyopencl", "PooledSVM"): lambda block: [id(block)],
-    ("pyopencl", "SVMAllocation"): lambda memory: [memory.svm_ptr],
-    ("torch", "Tensor"): of_torch,
-}
-
-
-def reader_for(kind: type) -> Callable[[Any], Iterable[int]] | None:
-    for base in kind.__mro__:
-        reader = OWNERS.get((str(base.__module__).partition(".")[0], base.__name__))
-        if reader:
-            return reader
-    return finalizer_reader(kind) if any("__del__" in vars(base) for base in kind.__mro__) else None
-
-
-def is_installed(module: Any) -> bool:
-    path = str(object.__getattribute__(module, "__dict__").get("__file__") or "/lib/python3")
-    return "/lib/python3" in path or "-packages/" in path
-
-
-def referents(objects: list[Any]) -> list[object]:
-    """Without the contents of huge containers, which are data; with what NumPy's arrays hide."""
-    found = gc.get_referents(
-        *(
-            each
-            for each in objects
-            if type(each) not in (list, tuple, dict, set) or len(each) < MAX_OBJECTS // 4
-        )
-    )
-    array_type = getattr(sys.modules.get("numpy"), "ndarray", None)
-    for array in objects:
-        if type(array) is array_type:
-            holds_objects = array.base is None and array.dtype.kind == "O"
-            found += array.ravel().tolist() if holds_objects else [array.base]
-    return found
-
-
-class Reach:
-    """The objects that the other threads' frames lead to, short of modules and installed code."""
-
-    def __init__(self) -> None:
-        self.objects: dict[int, object] = {}
-        self.references: dict[int, int] = {}
-        self.searches = 0
-        pending = self.roots()
-        modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
-        foreign = {id(module) for module in modules} if pending else set()
-        for module in modules if pending else ():
-            if module is not sys.modules["__main__"] and is_installed(module):
-                foreign.add(id(object.__getattribute__(module, "__dict__")))
-        while pending:  # nearest first, in case there are too many
-            level = []
-            for each in pending:
-                if type(each) not in ATOMS and (key := id(each)) not in foreign:
-                    self.references[key] = self.references.get(key, 0) + 1
-                    if key not in self.objects and len(self.objects) < MAX_OBJECTS:
-                        self.objects[key] = each
-                        level.append(each)
-            pending = referents(level)
-
-    @staticmethod
-    def roots() -> list[object]:
+    def within_frames(self, frame: Any) -> list[object]:
         found: list[object] = []
-        for thread, innermost in sys._current_frames().items():
-            frame: Any = None if thread == _thread.get_ident() else innermost
-            while frame:
-                found.append(frame.f_globals)
-                if (variables := frame.f_locals) is not frame.f_globals:
-                    # The call holds each value once more, and before Python 3.13 so does this copy.
-                    found += list(variables.values()) * (3 if type(variables) is dict else 2)
-                frame = frame.f_back
+        while frame:
+            found.append(frame.f_globals)
+            if frame.f_code.co_flags & 1 and frame.f_code.co_filename != "<gpuleak>":  # a function
+                found += frame.f_locals.values()
+            frame = frame.f_back
+        # A running call has references that cannot be counted.
+        self.in_frames.update(map(id, found))
         return found
 
-    def has_stray_reference(self, key: int) -> bool:
-        """Whether the object has more references than any Python object accounts for."""
-        self.objects[0] = object()
-        stray = (
-            sys.getrefcount(self.objects[key])
-            - sys.getrefcount(self.objects[0])
-            - self.references[key]
-        )
-        if stray > 0 and self.searches < MAX_SEARCHES:
-            self.searches += 1
-            holders = gc.get_referrers(self.objects[key])
-            outside = [
-                each
-                for each in holders
-                if id(each) not in self.objects and each is not self.objects
-            ]
-            stray -= sum(id(part) == key for part in gc.get_referents(*outside))
-        return stray > 0
+    def follow(self, roots: list[Any], place: int, roots_count: bool = False) -> None:
+        while roots:
+            found = self.native.reach(roots, roots_count, place != LOST, place == GARBAGE)
+            by_class: dict[int, list[object]] = {}
+            for each in found:
+                by_class.setdefault(id(type(each)), []).append(each)
+            roots, roots_count = [], place <= LIBRARY
+            for objects in by_class.values():
+                kind = self.classes.of(objects[0])
+                self.note_memory(kind, objects, place)
+                if place in (PROGRAM, GARBAGE):
+                    self.note_survivors(kind, objects)
+                roots += self.unseen_referents(kind, objects, place)
+
+    def unseen_referents(self, kind: Any, objects: list[Any], place: int) -> list[object]:
+        found: list[object] = []
+        if kind.is_class:
+            now: list[object] = []
+            for each in objects:
+                module = sys.modules.get(self.helpers.package_of(each))
+                waits = place == PROGRAM and self.helpers.is_installed(module)
+                (self.later if waits else now).append(each)
+            found = gc.get_referents(*now)
+        for each in objects if kind.is_greenlet else ():
+            found += self.within_frames(kind.member("gr_frame").__get__(each))
+        for each in objects if kind.hidden_referents else ():
+            found += attempt(kind.hidden_referents, each, [])
+        return found
+
+    def live_among(self, handles: Iterable[int], place: int) -> list[int]:
+        return [each for each in handles if self.native.claim(each, "none", 0, place == GARBAGE)]
+
+    def note_memory(self, kind: Any, objects: list[Any], place: int) -> None:
+        read = kind.owned or (kind.finalizer_names and kind.freed_by_finalizer)
+        for each in objects if read else ():
+            if handles := attempt(lambda owner: self.live_among(read(owner), place), each, []):
+                self.owners.append(each)
+                self.holdings.append((place, handles))
+        for each in objects if kind.addresses and place != LOST else ():
+            for address in attempt(kind.addresses, each, ()):
+                self.native.claim(address, "referenced", 0, place == GARBAGE)
+
+    def note_survivors(self, kind: Any, objects: list[Any]) -> None:
+        path = "" if kind.is_class else kind.path_of_code()
+        if path and path not in self.survivors:
+            self.survivors[path] = self.native.survivors_of(os.fsencode(path))
+        for each in objects if self.survivors.get(path) else ():
+            if weight := attempt(kind.hidden_allocations, each, 1):
+                self.native.count_if_surviving(each, self.survivors[path], weight)
+
+    def follow_modules(self, frames: Iterable[Any]) -> None:
+        modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
+        installed = [each for each in modules if self.helpers.is_installed(each)]
+        self.later += map(self.helpers.namespace, installed)
+        self.later.append(sys.modules)
+        self.native.stop_at(self.later)
+        in_frames = [each for frame in frames for each in self.within_frames(frame)]
+        self.follow([*modules, *in_frames], PROGRAM)
+        later = {id(each): each for each in self.later}
+        self.follow(gc.get_referents(*later.values()), LIBRARY, roots_count=True)
+
+    def is_leaked(self, stray: object) -> bool:
+        is_held = attempt(self.classes.of(stray).is_held_natively, stray, True)
+        return not is_held and id(stray) not in self.in_frames
+
+    def follow_rest(self, rest: list[Any], finds_leaks: bool) -> None:
+        """rest is all that the collector tracks and that has not been reached."""
+        self.native.count(rest)
+        strays = self.native.strays(rest, 1)
+        leaked = [each for each in strays if finds_leaks and self.is_leaked(each)]
+        keys = set(map(id, leaked))
+        self.follow([each for each in strays if id(each) not in keys], LIBRARY)
+        self.follow(leaked, LOST)
+        self.follow(rest, GARBAGE)
+
+    def claim(self, finds_leaks: bool) -> None:
+        strays = self.native.strays(self.owners, 1) if finds_leaks else []
+        leaked = {id(each) for each in strays if self.is_leaked(each)}
+        owners_by_handle: dict[int, int] = {}
+        for owner, (place, handles) in zip(self.owners, self.holdings):
+            for handle in handles:
+                if id(owner) in leaked or (place == LOST and self.is_leaked(owner)):
+                    self.native.claim(handle, "lost", 0, False)
+                elif self.classes.of(owner).owned:
+                    owners_by_handle[handle] = owners_by_handle.get(handle, 0) + 1
+                else:
+                    self.native.claim_if_surviving(owner, handle)
+        for handle, count in owners_by_handle.items():
+            self.native.claim(handle, "owned", count, False)
+
+    def claim_for_pending_finalizers(self) -> None:
+        """os._exit skips those of weakref.finalize, which would have run at any other exit."""
+        finalize = getattr(sys.modules.get("weakref"), "finalize", None)
+        for pending in list(getattr(finalize, "_registry", {}).values()):
+            if pending.atexit and pending.weakref() is not None:
+                for address in attempt(self.classes.addresses_among, list(pending.args), ()):
+                    self.native.claim(address, "owned", 0, False)
 
 
-def kept_by_daemon_threads() -> dict[int, int]:
-    """Handles, and how many owners each has. Left out are those of an owner that has leaked."""
-    reach = Reach()
-    readers = {kind: reader_for(kind) for kind in set(map(type, reach.objects.values()))}
-    owners: dict[int, int] = {}
-    leaked: set[int] = set()
-    for key in list(reach.objects):
-        if not (reader := readers[type(reach.objects[key])]):
-            continue
-        has_leaked = reach.has_stray_reference(key)
-        try:
-            handles = list(reader(reach.objects[key]))
-        except Exception:  # already released, or of a sort that has no memory
-            continue
-        leaked.update(handles if has_leaked else ())
-        for handle in handles:
-            owners[handle] = owners.get(handle, 0) + 1
-    return {handle: count for handle, count in owners.items() if handle not in leaked}
+def references_can_be_counted(native: Native, threads: Iterable[int]) -> bool:
+    """Not while another thread may be in the middle of a call that has a buffer as an argument."""
+    others = [each for each in threads if each != _thread.get_ident()]
+    has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()
+    return not any(native.thread_uses_gpu(each) or not has_gil for each in others)
 
 
-def main(set_aside: Callable[[int, int, bool], None]) -> None:
-    """set_aside takes a handle, the references accounted for, and whether its free is queued."""
-    for pointer in about_to_be_deferred():
-        set_aside(pointer, 1, True)
-    for handle, owners in kept_by_daemon_threads().items():
-        set_aside(handle, owners, False)
+def main(native: Native, helpers: Any, frameworks: dict[str, ModuleType]) -> None:
+    tracked = gc.get_objects()  # first, so that nothing of the survey's own is among them
+    native.start(gc.get_referents, sys.getrefcount, int, ATOMS, CONTAINERS)
+    frames = sys._current_frames()
+    finds_leaks = references_can_be_counted(native, frames)
+    survey = Survey(native, helpers, frameworks)
+    survey.follow_modules(frames.values())
+    tracked = native.unreached(tracked)
+    survey.follow_rest(tracked, finds_leaks)
+    del tracked
+    survey.claim(finds_leaks)
+    survey.claim_for_pending_finalizers()

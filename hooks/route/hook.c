@@ -11,6 +11,7 @@
 #include "recorder/doubt.h"
 #include "route/rebind.h"
 #include "route/scope.h"
+#include "route/statics.h"
 
 #define API(name) extern const struct hook_api name##_api;
 #include "registry.def"
@@ -48,6 +49,7 @@ bool hook_wake(void)
         return false;
     int error = errno;
     python_join_soon();
+    statics_watch();
     errno = error;
     return true;
 }

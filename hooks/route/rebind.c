@@ -5,8 +5,8 @@
 
 #include "base/hash.h"
 #include "base/import.h"
-#include "pools/pytorch.h"
 #include "route/generate.h"
+#include "route/redirect.h"
 #include "route/scope.h"
 
 /* gpuleak exports this name, and nearly every library binds to it before it runs. The binding
@@ -52,6 +52,16 @@ static void *target_of(const struct image *image, const struct import *import,
                                                                                   : hook->exported;
 }
 
+/* NULL if there are two to choose from, as the loader would go by the symbol's version. */
+static void *provider_of(const struct image *image, const struct import *import, struct pass *pass)
+{
+    if (!import->unbound)
+        return *import->slot;
+    void *real = scope_default(image, import->name, is_deep(image, pass));
+    void *own_choice = scope_local(image, import->name);
+    return !own_choice || own_choice == real ? real : NULL;
+}
+
 /* The C library's functions that an RTLD_DEEPBIND library, too, must reach through gpuleak. */
 static bool stands_in_for(const char *name)
 {
@@ -70,13 +80,12 @@ static void rebind_import(const struct image *image, const struct import *import
         import_redirect(image, import->slot, target_of(image, import, hook, pass));
     } else if (import->symbol->st_shndx != SHN_UNDEF) {
         return;
-    } else if (pytorch_reports_through(name)) {
+    } else if (redirect_find(name)) {
         pass->called_loader = true;
-        void *real =
-            import->unbound ? scope_default(image, name, is_deep(image, pass)) : *import->slot;
         hook_provider_seen = true;
+        void *real = provider_of(image, import, pass);
         if (real && !image_is_own((uintptr_t)real))
-            import_redirect(image, import->slot, pytorch_bind(name, real));
+            import_redirect(image, import->slot, redirect_bind(redirect_find(name), real));
     } else if (!stands_in_for(name)) {
         hook_check_unknown(name);
     } else if (!image_is_own((uintptr_t)*import->slot)) {

@@ -1,5 +1,7 @@
 #include "analysis/changes.h"
 
+#include "base/numbers.h"
+
 static struct change *change_for(struct change **changes, uint64_t id)
 {
     struct change *change;
@@ -16,7 +18,7 @@ static void add_side(struct change **changes, const struct findings *findings, b
 {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = findings->all[i];
-        if (finding->suppressed_by)
+        if (finding->suppressed_by || finding->bound)
             continue;
         struct change *change = change_for(changes, finding->id);
         struct total *total = later ? &change->after : &change->before;
@@ -47,21 +49,19 @@ enum novelty change_novelty(const struct change *change)
     return after > before ? NOVELTY_GROWN : after < before ? NOVELTY_SHRUNK : NOVELTY_SAME;
 }
 
-uint64_t changes_mark(struct findings *findings, const struct findings *baseline)
+void changes_mark(struct findings *findings, const struct findings *baseline)
 {
     struct change *changes = changes_between(baseline, findings);
-    struct total excess = {0};
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = findings->all[i];
+        if (finding->bound)
+            continue;
         struct change *change = change_for(&changes, finding->id);
         finding->novelty = change_novelty(change);
         /* What the baseline allows is used up by one finding after another. */
-        uint64_t allowed = change->before.bytes - change->spent;
-        if (finding->kind != KIND_LEAK)
-            continue;
-        allowed = allowed < finding->bytes ? allowed : finding->bytes;
-        change->spent += allowed;
-        total_add(&excess, (struct total){finding->bytes - allowed});
+        uint64_t allowed = finding->bytes ? change->before.bytes : change->before.count;
+        finding->excused = number_min(number_less(allowed, change->spent),
+                                      finding->bytes ? finding->bytes : finding->count);
+        change->spent += finding->excused;
     }
-    return excess.bytes;
 }

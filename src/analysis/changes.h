@@ -6,7 +6,7 @@
 struct change {
     uint64_t id;
     struct total before, after;
-    uint64_t spent;                /* of before.bytes, while marking */
+    uint64_t spent;                /* of before, while marking */
     const struct finding *example; /* the largest, from the later set if it is there */
     UT_hash_handle hh;             /* hh.next is the next change */
 };
@@ -14,5 +14,5 @@ struct change {
 struct change *changes_between(const struct findings *before, const struct findings *after);
 enum novelty change_novelty(const struct change *change);
 
-/* Sets each finding's novelty. Returns the leaked bytes beyond the baseline's. */
-uint64_t changes_mark(struct findings *findings, const struct findings *baseline);
+/* Sets each finding's novelty, and how much of it is excused. */
+void changes_mark(struct findings *findings, const struct findings *baseline);

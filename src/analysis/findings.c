@@ -35,6 +35,7 @@ static uint64_t hash_what(const struct finding *finding)
 uint64_t findings_site_hash(const struct finding *finding)
 {
     uint64_t hash = hash_text(hash_text(hash_what(finding), finding->message), finding->pool);
+    hash = hash_text(hash, finding->bound);
     hash = hash_pair(hash_text(hash, finding->suppressed_by), stack_site_hash(&finding->stack));
     return hash_pair(hash, (uint64_t)finding->device * KIND_COUNT + finding->kind);
 }
@@ -68,7 +69,7 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
         known = HEAP_NEW(struct finding, 1);
         *known = *finding;
         known->bytes = known->count = known->created = known->torn_down = known->released = 0;
-        known->waited_bytes = 0;
+        known->waited_bytes = known->unfreed_bytes = 0;
         known->rate = (struct rate){0};
         known->site_hash = site;
         known->id = stack_name_hash(&finding->stack,
@@ -94,6 +95,7 @@ struct finding *findings_add(struct findings *findings, const struct finding *fi
     add(&known->created, finding->created);
     add(&known->torn_down, finding->torn_down);
     add(&known->released, finding->released);
+    add(&known->unfreed_bytes, finding->unfreed_bytes);
     raise_to(&known->waited_bytes, finding->waited_bytes);
     merge_rate(&known->rate, finding->rate);
     if (findings->in_process && finding->count)

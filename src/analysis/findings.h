@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/limits.h"
 #include "base/heap.h"
 #include "base/kind.h"
 #include "base/options.h"
@@ -104,6 +105,7 @@ struct finding {
     const char
         *first_requester;      /* the pool in which others may have had the block since, or NULL */
     const char *suppressed_by; /* a rule, or NULL */
+    const char *bound;         /* why a rise is bounded, and so only named; or NULL */
     int device;
     struct stack stack;
 
@@ -112,9 +114,10 @@ struct finding {
     uint64_t created;      /* by this site in all */
     uint64_t torn_down;    /* how many of count went with their context */
 
-    uint64_t released;     /* how many of count only their holders keep alive */
-    uint64_t held_bytes;   /* by the process when an allocation failed */
-    uint64_t waited_bytes; /* the most that one collection freed */
+    uint64_t released;      /* how many of count only their holders keep alive */
+    uint64_t held_bytes;    /* by the process when an allocation failed */
+    uint64_t waited_bytes;  /* the most that waited for the collector at once */
+    uint64_t unfreed_bytes; /* of a pile: what was accounted for at the end, but never freed */
     struct rate rate;
     struct related **related; /* after concluding: by role, then largest first */
     size_t related_count;
@@ -124,6 +127,7 @@ struct finding {
     size_t share_count;
     uint64_t id;
     enum novelty novelty;
+    uint64_t excused; /* the bytes that the baseline has too, or else the handles */
     bool fails;
     uint64_t site_hash;
     UT_hash_handle hh;
@@ -154,7 +158,7 @@ struct findings {
     const char **unused_suppressions;
     size_t unused_count;
     bool has_baseline;
-    uint64_t counted_leak, max_leak; /* what is held against the limit, and that */
+    struct limits limits;
     bool failed;
 };
 

@@ -1,16 +1,12 @@
 #include "analysis/groups.h"
 
+#include "analysis/rules.h"
+#include "base/numbers.h"
 #include "base/progress.h"
-
-/* The counters of a running process can be a call apart. */
-static uint64_t less(uint64_t whole, uint64_t part)
-{
-    return whole > part ? whole - part : 0;
-}
 
 static struct total all_alive(const struct record_site *site)
 {
-    return (struct total){site->live_bytes, less(site->created, site->freed + site->torn)};
+    return (struct total){site->live_bytes, number_less(site->created, site->freed + site->torn)};
 }
 
 struct total groups_alive(const struct groups *groups, const struct record_site *site)
@@ -22,16 +18,30 @@ struct total groups_alive(const struct groups *groups, const struct record_site 
                    : (struct total){0};
     struct total alive = all_alive(site);
     for (size_t i = 0; i < RECORD_ASIDE_COUNT; i++)
-        alive = (struct total){less(alive.bytes, usage->aside[i].bytes),
-                               less(alive.count, usage->aside[i].count)};
+        alive = (struct total){number_less(alive.bytes, usage->aside[i].bytes),
+                               number_less(alive.count, usage->aside[i].count)};
     return alive;
 }
 
-void groups_add_levels(uint64_t *sums, const struct record_copy *record,
-                       const struct record_site *site)
+const struct repeats *groups_repeats(struct group *group)
 {
-    history_add_to(sums, &record_usage(record, site)->history, record_timeline(record)->clock,
-                   site->is_memory ? site->live_bytes : all_alive(site).count);
+    if (!group->repeats) {
+        struct repeats *repeats = HEAP_NEW(struct repeats, 1);
+        *repeats = repeats_of(&group->what.stack);
+        group->repeats = repeats;
+    }
+    return group->repeats;
+}
+
+struct finding groups_finding(const struct group *group, enum kind kind, struct total amount)
+{
+    struct finding finding = group->what;
+    finding.kind = kind;
+    finding.bytes = amount.bytes;
+    finding.count = amount.count;
+    if (group->rule && group->rule->effect != EFFECT_ONE_TIME)
+        finding.first_requester = group->rule->name;
+    return finding;
 }
 
 struct finding groups_describe(struct symbols *symbols, const struct record_site *site)
@@ -53,15 +63,20 @@ struct related groups_describe_related(struct symbols *symbols, enum role role, 
     return (struct related){role, described.call, described.description, described.stack};
 }
 
-struct rate groups_rate(const struct record_copy *record, const struct growth *growth,
-                        uint64_t highest, uint64_t steps)
+/* Seconds are known only where epochs begin, so the pace of those epochs is taken. */
+struct rate groups_rate(const struct record_copy *record, uint64_t from, uint64_t to,
+                        uint64_t amount, uint64_t calls)
 {
     const struct record_timeline *timeline = record_timeline(record);
-    uint64_t times[HISTORY_EPOCHS] = {0};
+    uint64_t times[HISTORY_EPOCHS] = {0}, length = history_epoch_length(timeline->clock);
     history_add_to(times, &timeline->nanoseconds, timeline->clock, UINT64_MAX);
-    double seconds = (double)less(times[growth->last], times[growth->first]) / 1e9;
-    return (struct rate){(double)highest / (double)steps,
-                         seconds > 0 ? (double)(growth->to - growth->from) / seconds : 0};
+    size_t last = number_min(to / length + 1, history_epoch(timeline->clock));
+    size_t first = number_min(from / length, number_less(last, 1));
+    double seconds = (double)number_less(times[last], times[first]) / 1e9;
+    if (last > first)
+        seconds *= (double)number_less(to, from) / (double)((last - first) * length);
+    return (struct rate){(double)amount / (double)number_max(calls, 1),
+                         seconds > 0 ? (double)amount / seconds : 0};
 }
 
 static struct group *group_of(struct groups *groups, const struct record_site *site)
@@ -95,6 +110,20 @@ static void add_collections(struct group *group, const struct record_usage *usag
         *largest = usage->largest_collection;
 }
 
+static void add_course(struct group *group, const struct record_course *course)
+{
+    const struct climb *climb = &course->climb;
+    for (size_t i = 0; i < RECORD_CLAIM_COUNT; i++)
+        total_add(&group->claimed[i],
+                  (struct total){course->claimed[i].bytes, course->claimed[i].count});
+    if (!climb->highest_count)
+        return;
+    if (!group->highest_count || climb->first_time < group->first_time)
+        group->first_time = climb->first_time;
+    group->last_time = number_max(group->last_time, climb->last_time);
+    group->highest_count += climb->highest_count;
+}
+
 static void add_site(struct groups *groups, struct group *group, const struct record_site *site)
 {
     const struct record_usage *usage = record_usage(groups->symbols->record, site);
@@ -113,12 +142,12 @@ static void add_site(struct groups *groups, struct group *group, const struct re
         total_add(&group->aside[i], (struct total){usage->aside[i].bytes, usage->aside[i].count});
     group->ever_aside |= usage->ever_aside;
     add_collections(group, usage);
-    groups_add_levels(group->levels, groups->symbols->record, site);
+    history_add_to(group->levels, &usage->history, record_timeline(groups->symbols->record)->clock,
+                   site->is_memory ? site->live_bytes : all_alive(site).count);
     group->highest += usage->history.highest;
-    if (usage->rose_at > group->rose_at)
-        group->rose_at = usage->rose_at;
-    if (usage->longest_pause > group->longest_pause)
-        group->longest_pause = usage->longest_pause;
+    group->lanes |= 1U << usage->lane % 32;
+    add_course(group, record_course(groups->symbols->record, site));
+    HEAP_APPEND(group->sites, group->site_count, site);
 }
 
 void groups_make(struct groups *groups,

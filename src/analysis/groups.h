@@ -3,6 +3,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/growth.h"
+#include "analysis/repeats.h"
 #include "symbols/symbols.h"
 
 struct group {
@@ -13,12 +14,20 @@ struct group {
     struct total torn, collected, aside[RECORD_ASIDE_COUNT];
     unsigned ever_aside;
     struct record_collection largest_collection;
-    uint64_t levels[HISTORY_EPOCHS], highest, rose_at, longest_pause;
+    struct total claimed[RECORD_CLAIM_COUNT];
+    uint64_t levels[HISTORY_EPOCHS], highest;      /* of bytes, or of handles */
+    uint64_t first_time, last_time, highest_count; /* of creations, by the logical clock */
+    uint32_t lanes;                                /* as bits */
+    const struct record_site **sites;
+    size_t site_count;
     uint64_t alive_in_process; /* also beyond a scope */
 
-    const struct rule *rule; /* these two are the caller's */
+    const struct rule *rule; /* these four are the caller's */
+    struct family *family;
     struct finding *finding;
+    uint64_t retains_by_hand; /* less such releases */
 
+    const struct repeats *repeats;
     bool has_size;
     uint64_t key;
     UT_hash_handle hh; /* hh.next is the next group */
@@ -37,13 +46,16 @@ void groups_make(struct groups *groups,
                  bool (*is_wanted)(const struct groups *, const struct record_site *));
 
 struct total groups_alive(const struct groups *groups, const struct record_site *site);
-void groups_add_levels(uint64_t *sums, const struct record_copy *record,
-                       const struct record_site *site);
+
+/* Worked out at the first call, as it reads source files. */
+const struct repeats *groups_repeats(struct group *group);
+
+struct finding groups_finding(const struct group *group, enum kind kind, struct total amount);
 
 /* What the site makes and where, as a finding with no kind and no amounts. */
 struct finding groups_describe(struct symbols *symbols, const struct record_site *site);
 struct related groups_describe_related(struct symbols *symbols, enum role role, record_ref site);
 
-/* How fast a level rose. */
-struct rate groups_rate(const struct record_copy *record, const struct growth *growth,
-                        uint64_t highest, uint64_t steps);
+/* How fast a level rose by that amount, between two times of the logical clock. */
+struct rate groups_rate(const struct record_copy *record, uint64_t from, uint64_t to,
+                        uint64_t amount, uint64_t calls);

@@ -80,9 +80,3 @@ bool growth_find(const uint64_t *levels, uint64_t now, uint64_t steps, struct gr
     *growth = (struct growth){first, shape.highest, shape.kept[first], shape.kept[shape.highest]};
     return true;
 }
-
-bool growth_is_possible(const uint64_t *levels, uint64_t now)
-{
-    struct shape shape = shape_of(levels, now);
-    return now >= MIN_CLOCK && shape.kept[shape.count - 1] > shape.kept[shape.count / 2 - 2];
-}

@@ -13,6 +13,3 @@ struct growth {
 
 /* levels run up to the epoch of now; steps is how often the level could have risen. */
 bool growth_find(const uint64_t *levels, uint64_t now, uint64_t steps, struct growth *growth);
-
-/* A quick test that some part of a sum passes whenever the sum has growth. */
-bool growth_is_possible(const uint64_t *levels, uint64_t now);

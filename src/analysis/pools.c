@@ -19,6 +19,7 @@ static void check_growth(struct findings *findings, struct symbols *symbols,
         !rises(symbols->record, pool, &pool->idle, &idle) ||
         idle.to - idle.from < (reserve.to - reserve.from) / 2)
         return;
+    uint64_t length = history_epoch_length(record_timeline(symbols->record)->clock);
     findings_add(findings,
                  &(struct finding){.kind = KIND_POOL,
                                    .api = "pool",
@@ -30,7 +31,8 @@ static void check_growth(struct findings *findings, struct symbols *symbols,
                                    .stack = symbols_stack(symbols, pool->grew_at),
                                    .bytes = pool->idle.highest,
                                    .count = pool->growths,
-                                   .rate = groups_rate(symbols->record, &reserve,
+                                   .rate = groups_rate(symbols->record, reserve.first * length,
+                                                       reserve.last * length,
                                                        pool->reserved.highest, pool->growths)});
 }
 

@@ -1,20 +1,24 @@
 #include "analysis/process.h"
 
+#include <fnmatch.h>
+
 #include "analysis/incidents.h"
 #include "analysis/pools.h"
 #include "analysis/profile.h"
 #include "analysis/sites.h"
 #include "base/text.h"
+#include "symbols/project.h"
+#include "symbols/source.h"
 
 static struct process describe_process(const struct record_copy *record)
 {
     const struct record_header *header = record->header;
     struct process process = {.pid = header->pid,
                               .host = symbols_text(record, header->host),
-                              .ended = ENDED_SIGNAL /* every other ending leaves a mark */};
+                              .ended = ENDED_SIGNAL /* other endings leave a mark */};
     if (header->rank >= 0 && header->rank < header->rank_count)
         process.rank = (struct rank){header->rank, header->rank_count};
-    if (header->ending != RECORD_NOT_ENDED)
+    if (record_fate(record) == FATE_FINISHED || header->ending == RECORD_CUT_SHORT)
         process.ended = ENDED_EXIT;
     else if (header->execs)
         process.ended = ENDED_EXEC;
@@ -52,10 +56,26 @@ static void add_notes(struct findings *findings, const struct record_copy *recor
                              : findings_add_remark)(findings, record_text(record, note->text));
 }
 
+/* The program of python -c is its own source. */
+static const char *provide_inline_script(const struct process *process)
+{
+    static unsigned count;
+    for (size_t i = 1; i + 1 < process->word_count; i++) {
+        if (fnmatch("-*([A-Za-z])c", process->command[i], FNM_EXTMATCH) != 0)
+            continue;
+        const char *path = heap_printf("<string %u>", count++);
+        source_provide(path, process->command[i + 1]);
+        return path;
+    }
+    return NULL;
+}
+
 void process_analyse(struct findings *findings, const struct record_copy *record, uint32_t scope)
 {
-    struct symbols symbols = {.record = record};
-    HEAP_APPEND(findings->processes, findings->process_count, describe_process(record));
+    struct process process = describe_process(record);
+    struct symbols symbols = {record, provide_inline_script(&process)};
+    project_note_command(process.command, process.word_count);
+    HEAP_APPEND(findings->processes, findings->process_count, process);
     findings->in_process = true;
     add_notes(findings, record);
     sites_analyse(findings, &symbols, scope);

@@ -7,21 +7,31 @@
 #include "base/path.h"
 #include "base/values.h"
 
-EMBED_TEXT(rules_source, SOURCE_ROOT "/src/analysis/rules.json");
+#define RULES(name, folder) EMBED_TEXT(name##_rules, SOURCE_ROOT "/hooks/" folder "/rules.json");
+#include "frameworks/registry.def"
+#undef RULES
+
+static const char *const sources[] = {
+#define RULES(name, folder) name##_rules,
+#include "frameworks/registry.def"
+#undef RULES
+};
 
 static struct rule rules[RULES_MAX];
 static size_t rule_count;
 
 static struct rule read_rule(json_t *object)
 {
-    static const char *const effects[] = {"one-time", "first-requester", "cache", "opaque"};
+    static const char *const effects[EFFECT_COUNT] = {"one-time", "first-requester", "cache",
+                                                      "opaque",   "python-owned",    "late-free",
+                                                      "binding",  "one-step"};
     struct rule rule = {rule_count};
     const char *effect = "", *bytes = "0";
     json_int_t count = 0;
-    if (json_unpack(object, "{s:s, s:s, s:s, s?s, s?s, s?s, s?s, s?I, s?s!}", "name", &rule.name,
-                    "reason", &rule.reason, "effect", &effect, "module", &rule.module, "function",
-                    &rule.function, "call", &rule.call, "resource", &rule.resource, "count", &count,
-                    "bytes", &bytes) != 0 ||
+    if (json_unpack(object, "{s:s, s:s, s:s, s?s, s?s, s?s, s?s, s?s, s?I, s?s!}", "name",
+                    &rule.name, "reason", &rule.reason, "effect", &effect, "module", &rule.module,
+                    "path", &rule.path, "function", &rule.function, "call", &rule.call, "resource",
+                    &rule.resource, "count", &count, "bytes", &bytes) != 0 ||
         value_size(bytes, &rule.bytes))
         abort();
     rule.count = (uint64_t)count;
@@ -33,11 +43,15 @@ static struct rule read_rule(json_t *object)
 
 static void read_rules(void)
 {
-    static json_t *list; /* owns the rules' texts */
-    if (!list && !(list = json_loads(rules_source, 0, NULL)))
-        heap_exhausted();
-    for (; rule_count < json_array_size(list) && rule_count < RULES_MAX; rule_count++)
-        rules[rule_count] = read_rule(json_array_get(list, rule_count));
+    static json_t *lists[sizeof sources / sizeof sources[0]]; /* own the rules' texts */
+    for (size_t i = 0; i < sizeof sources / sizeof sources[0] && !lists[i]; i++) {
+        if (!(lists[i] = json_loads(sources[i], 0, NULL)))
+            heap_exhausted();
+        for (size_t k = 0; k < json_array_size(lists[i]) && rule_count < RULES_MAX; k++) {
+            struct rule rule = read_rule(json_array_get(lists[i], k));
+            rules[rule_count++] = rule;
+        }
+    }
 }
 
 static bool fits(const char *pattern, const char *text)
@@ -54,6 +68,7 @@ static uint64_t rules_for(const struct frame *frame)
         UT_hash_handle hh;
     } * all;
     struct matched *matched;
+    read_rules();
     HASH_FIND_PTR(all, &frame, matched);
     if (matched)
         return matched->rules;
@@ -61,23 +76,59 @@ static uint64_t rules_for(const struct frame *frame)
     matched->frame = frame;
     for (size_t i = 0; i < rule_count; i++)
         if (fits(rules[i].module, frame->module ? path_base(frame->module) : NULL) &&
+            fits(rules[i].path, frame->python ? frame->file : frame->module) &&
             fits(rules[i].function, frame->function))
             matched->rules |= UINT64_C(1) << i;
     HASH_ADD_PTR(all, frame, matched);
     return matched->rules;
 }
 
-const struct rule *rules_match(const struct finding *what)
+/* A library may have been built from source, and then is not installed. */
+static bool is_named_by_a_rule(const char *module)
+{
+    for (size_t i = 0; i < rule_count; i++)
+        if (rules[i].module && rules[i].effect != EFFECT_LATE_FREE &&
+            fits(rules[i].module, path_base(module)))
+            return true;
+    return false;
+}
+
+/* The rules that fit a frame from the innermost up to the user's first binary. That one counts
+ * too, as a library may be linked into it. */
+static uint64_t rules_for_maker(const struct stack *stack)
+{
+    uint64_t candidates = 0;
+    const char *users = NULL, *checked = NULL;
+    for (size_t i = 0; i < stack->depth && !stack->frames[i]->python; i++) {
+        const struct frame *frame = stack->frames[i];
+        if (users && frame->module != users)
+            break;
+        if (!users && frame->role == FRAME_USER && frame->module && frame->module != checked &&
+            !is_named_by_a_rule(checked = frame->module))
+            users = frame->module;
+        candidates |= rules_for(frame);
+    }
+    return candidates;
+}
+
+const struct rule *rules_match(const struct finding *what, unsigned effects)
 {
     read_rules();
-    uint64_t candidates = 0;
-    for (size_t i = 0; i < what->stack.depth && !what->stack.frames[i]->python; i++)
-        candidates |= rules_for(what->stack.frames[i]);
+    uint64_t candidates = rules_for_maker(&what->stack);
     for (size_t i = 0; i < rule_count; i++)
-        if (candidates >> i & 1 && fits(rules[i].call, what->call) &&
-            fits(rules[i].resource, what->resource))
+        if (candidates >> i & 1 && effects >> rules[i].effect & 1 &&
+            fits(rules[i].call, what->call) && fits(rules[i].resource, what->resource))
             return &rules[i];
     return NULL;
+}
+
+bool rules_frame_has(const struct frame *frame, enum effect effect)
+{
+    uint64_t candidates = rules_for(frame);
+    for (size_t i = 0; i < rule_count && candidates >> i; i++)
+        if (candidates >> i & 1 && rules[i].effect == effect)
+            return true;
+    return false;
 }
 
 bool rules_suspect_opaque(const struct record_copy *record)

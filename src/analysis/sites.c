@@ -2,28 +2,19 @@
 
 #include <fnmatch.h>
 
-#include "analysis/rules.h"
-#include "symbols/source.h"
-
-enum fate { FATE_EXITED, FATE_RUNNING, FATE_CUT_SHORT };
+#include "analysis/leftovers.h"
+#include "analysis/piles.h"
+#include "base/numbers.h"
 
 struct analysis {
     struct groups groups; /* first, so that is_wanted can get here from it */
     struct findings *findings;
     const struct record_copy *record;
-    enum fate fate;
-    bool may_be_opaque;
-    uint64_t bytes_by_rule[RULES_MAX];
+    enum record_fate fate;
+    bool may_be_opaque, may_have_piles;
+    struct steps steps;
+    struct leftovers leftovers;
 };
-
-static enum fate fate_of(const struct record_copy *record)
-{
-    if (record->header->ending == RECORD_EXITED)
-        return FATE_EXITED;
-    return record->in_use && record->header->ending == RECORD_NOT_ENDED && !record->header->execs
-               ? FATE_RUNNING
-               : FATE_CUT_SHORT;
-}
 
 /* The CUDA runtime keeps the primary context and the program's kernels for the life of the process,
  * and offers no call to release them. A library that the program itself loads comes through
@@ -43,66 +34,13 @@ static bool is_runtimes_own(const struct finding *finding)
     return depth > 0;
 }
 
-/* Open handles say nothing about a process that was cut short before its clean-up. */
-static bool reports_alive(const struct analysis *analysis, bool is_memory)
-{
-    return is_memory || analysis->fate != FATE_CUT_SHORT;
-}
-
 static bool is_wanted(const struct groups *groups, const struct record_site *site)
 {
     const struct analysis *analysis = (const void *)groups;
-    const struct record_usage *usage = record_usage(analysis->record, site);
-    if ((groups_alive(groups, site).count && reports_alive(analysis, site->is_memory)) ||
-        (site->is_memory && analysis->may_be_opaque))
+    if (groups_alive(groups, site).count || (site->is_memory && analysis->may_be_opaque))
         return true;
-    if (groups->scope)
-        return false;
-    uint64_t levels[HISTORY_EPOCHS] = {0};
-    groups_add_levels(levels, analysis->record, site);
-    return site->torn || usage->collected.count || usage->aside[RECORD_KEPT].count ||
-           usage->aside[RECORD_DAEMON].count ||
-           (site->created > 1 && !(usage->ever_aside & 1U << RECORD_RESERVE) &&
-            growth_is_possible(levels, record_timeline(analysis->record)->clock));
-}
-
-static struct finding finding_for(const struct group *group, enum kind kind, struct total amount)
-{
-    struct finding finding = group->what;
-    finding.kind = kind;
-    finding.bytes = amount.bytes;
-    finding.count = amount.count;
-    if (group->rule && group->rule->effect != EFFECT_ONE_TIME)
-        finding.first_requester = group->rule->name;
-    return finding;
-}
-
-/* The initializer of one of Python's process pools runs once, even if no task ever follows. */
-static bool is_in_pool_initializer(const struct stack *stack)
-{
-    for (size_t i = 0; i < stack->depth; i++) {
-        const struct frame *frame = stack->frames[i];
-        if (!frame->python || !frame->file ||
-            fnmatch("*/@(multiprocessing/pool|concurrent/futures/process).py", frame->file,
-                    FNM_EXTMATCH) != 0)
-            continue;
-        const char *source = source_line(frame->file, frame->line);
-        if (source && strstr(source, "initializer("))
-            return true;
-    }
-    return false;
-}
-
-/* All 0 unless it grows. A pool's reserve is judged with its pool. */
-static struct rate rate_of(const struct analysis *analysis, const struct group *group)
-{
-    struct growth growth;
-    if (group->ever_aside & (1U << RECORD_RESERVE | 1U << RECORD_KEPT) ||
-        !growth_find(group->levels, record_timeline(analysis->record)->clock, group->created,
-                     &growth) ||
-        is_in_pool_initializer(&group->what.stack))
-        return (struct rate){0};
-    return groups_rate(analysis->record, &growth, group->highest, group->created);
+    const struct record_usage *usage = record_usage(analysis->record, site);
+    return !groups->scope && (analysis->may_have_piles || site->torn || usage->ever_aside);
 }
 
 static bool has_effect(const struct group *group, enum effect effect)
@@ -110,144 +48,189 @@ static bool has_effect(const struct group *group, enum effect effect)
     return group->rule && group->rule->effect == effect;
 }
 
-static bool is_one_time(const struct analysis *analysis, const struct group *group)
+/* A pool's reserve is judged with its pool. */
+static bool can_pile_up(const struct group *group)
 {
-    return has_effect(group, EFFECT_ONE_TIME) && group->alive_in_process <= group->rule->count &&
-           analysis->bytes_by_rule[group->rule->index] <= group->rule->bytes;
+    return !(group->ever_aside & (1U << RECORD_RESERVE | 1U << RECORD_KEPT)) &&
+           !has_effect(group, EFFECT_OPAQUE) && !is_runtimes_own(&group->what);
 }
 
-/* A worker that loads a model and then does little work looks like growth, but has stopped. */
-static bool was_still_rising(const struct analysis *analysis, const struct group *group)
+/* Memory in a pool that gpuleak cannot see into, and that was not emptied to show what leaked. */
+static bool is_cached(const struct analysis *analysis, const struct group *group)
 {
-
-    return record_timeline(analysis->record)->clock <= group->rose_at + 2 * group->longest_pause;
+    bool skipped_clean_up = analysis->fate == FATE_FINISHED && !analysis->groups.scope &&
+                            analysis->record->header->ending != RECORD_EXITED;
+    return has_effect(group, EFFECT_OPAQUE) || has_effect(group, EFFECT_CACHE) ||
+           (has_effect(group, EFFECT_FIRST_REQUESTER) && skipped_clean_up);
 }
 
-/* Returns the bytes that it calls leaked. */
-static uint64_t add_left(const struct analysis *analysis, struct group *group, struct rate rate)
+static struct finding *add_finding(const struct analysis *analysis, struct group *group,
+                                   struct finding finding)
 {
-    bool grows = rate.per_call > 0;
-    bool leaked = analysis->groups.scope || analysis->fate == FATE_EXITED ||
-                  (analysis->fate == FATE_CUT_SHORT && grows && was_still_rising(analysis, group));
-    struct finding alive =
-        finding_for(group,
-                    !group->is_memory ? KIND_HANDLE
-                    : leaked          ? KIND_LEAK
-                                      : KIND_LIVE,
-                    reports_alive(analysis, group->is_memory) ? group->alive : (struct total){0});
-    struct finding torn =
-        finding_for(group, group->is_memory ? KIND_LEAK : KIND_HANDLE, group->torn);
-    torn.torn_down = torn.count;
-    alive.released = alive.count ? group->held : 0;
-    /* What was freed is counted with one of the two. */
-    torn.created = torn.count + (alive.count ? 0 : group->freed);
-    alive.created = alive.count + (alive.count || !torn.count ? group->freed : 0);
-    if (!grows && is_one_time(analysis, group)) {
-        torn.suppressed_by = group->rule->name;
-        alive.suppressed_by = alive.kind == KIND_LIVE ? NULL : group->rule->name;
-    }
-
-    uint64_t bytes = torn.bytes + (leaked ? alive.bytes : 0);
-    if (bytes && bytes >= group->highest / 2)
-        (leaked && alive.count ? &alive : &torn)->rate = rate;
-    struct finding *merged = torn.count ? findings_add(analysis->findings, &torn) : NULL;
-    group->finding = findings_add(analysis->findings, &alive);
+    /* What was freed is counted with the first. */
+    finding.created = finding.count + (group->finding ? 0 : group->freed);
+    finding.released = number_min(group->held, finding.count);
+    struct finding *merged = finding.count ? findings_add(analysis->findings, &finding) : NULL;
     if (!group->finding)
         group->finding = merged;
-    return bytes;
+    return merged;
 }
 
-static void add_set_aside(const struct analysis *analysis, const struct group *group)
-{
-    bool exited = analysis->fate == FATE_EXITED;
-    struct finding kept = finding_for(group,
-                                      !group->is_memory ? KIND_HANDLE
-                                      : exited          ? KIND_LEAK
-                                                        : KIND_LIVE,
-                                      group->aside[RECORD_KEPT]);
-    kept.suppressed_by = "gpuleak_keep";
-    if (kept.count)
-        findings_add(analysis->findings, &kept);
-
-    struct finding stranded = finding_for(group, KIND_LIVE, group->aside[RECORD_DAEMON]);
-    stranded.message =
-        "a daemon thread still referred to its owner at shutdown, so Python never freed it";
-    if (stranded.bytes)
-        findings_add(analysis->findings, &stranded);
-}
-
-static void add_growth(const struct analysis *analysis, const struct group *group, struct rate rate)
+static void add_lost(const struct analysis *analysis, struct group *group, struct total lost,
+                     uint64_t others)
 {
     struct finding finding =
-        finding_for(group, KIND_GROWTH,
-                    group->is_memory ? (struct total){group->highest, group->created}
-                                     : (struct total){0, group->highest});
-    finding.created = group->created;
-    finding.size = 0;
-    finding.rate = rate;
-    findings_add(analysis->findings, &finding);
+        groups_finding(group, group->is_memory ? KIND_LEAK : KIND_HANDLE, lost);
+    struct family *family = group->family;
+    finding.torn_down = number_min(group->torn.count, lost.count);
+    /* A leak that grew stands for its growth as well. */
+    if (family && family->has_piled && lost.bytes && lost.count >= others) {
+        finding.rate = family->growth.rate;
+        family->leaked_bytes += lost.bytes;
+    }
+    add_finding(analysis, group, finding);
 }
 
-static void add_garbage(const struct analysis *analysis, const struct group *group)
+static void add_kept(const struct analysis *analysis, struct group *group, struct total kept,
+                     const char *reason)
 {
-    struct finding finding = finding_for(group, KIND_GC, group->collected);
-    finding.created = group->created;
-    finding.waited_bytes = group->largest_collection.bytes;
-    findings_add(analysis->findings, &finding);
+    struct family *family = group->family;
+    struct finding finding = groups_finding(group, KIND_KEPT, kept);
+    finding.message = reason;
+    if (family && family->has_piled)
+        (family->growth.count ? &family->growth : &family->garbage)->unfreed_bytes += kept.bytes;
+    else if (group->is_memory)
+        add_finding(analysis, group, finding);
+}
+
+static void add_left(const struct analysis *analysis, struct group *group)
+{
+    /* Handles are judged alike while the process runs, and say nothing once it was cut short. */
+    bool is_final = analysis->fate == FATE_FINISHED || analysis->groups.scope ||
+                    (!group->is_memory && analysis->fate == FATE_RUNNING);
+    struct total left = group->torn;
+    if (is_final)
+        total_add(&left, group->alive);
+    else if (group->is_memory)
+        add_finding(analysis, group, groups_finding(group, KIND_LIVE, group->alive));
+    if (left.count) {
+        struct division division = leftovers_divide(&analysis->leftovers, group, left);
+        add_lost(analysis, group, division.lost, division.kept.count);
+        add_kept(analysis, group, division.kept, division.reason);
+    }
+    if (!group->finding) {
+        /* Another process may have a finding at this site, which is to count these too. */
+        struct finding freed =
+            groups_finding(group, group->is_memory ? KIND_LEAK : KIND_HANDLE, (struct total){0});
+        freed.created = group->freed;
+        findings_add(analysis->findings, &freed);
+    }
+}
+
+static void add_set_aside(const struct analysis *analysis, struct group *group)
+{
+    enum kind kind = analysis->fate == FATE_FINISHED ? KIND_LEAK : KIND_LIVE;
+    struct finding on_purpose =
+        groups_finding(group, group->is_memory ? kind : KIND_HANDLE, group->aside[RECORD_KEPT]);
+    on_purpose.suppressed_by = "gpuleak_keep";
+    if (on_purpose.count)
+        findings_add(analysis->findings, &on_purpose);
+    add_kept(analysis, group, group->aside[RECORD_DAEMON],
+             "a daemon thread still referred to its owner at shutdown");
 }
 
 static void add_group(const struct analysis *analysis, struct group *group)
 {
-    struct rate rate = rate_of(analysis, group);
-    bool opaque = has_effect(group, EFFECT_OPAQUE);
-    if (opaque && analysis->may_be_opaque && !record_has_pool(analysis->record, group->rule->name))
+    if (has_effect(group, EFFECT_OPAQUE) && analysis->may_be_opaque &&
+        !record_has_pool(analysis->record, group->rule->name))
         findings_add_unchecked(analysis->findings,
                                heap_printf("%s has a pool that gpuleak cannot see into. %s",
                                            group->rule->name, group->rule->reason));
-    if (opaque || (has_effect(group, EFFECT_CACHE) && !(rate.per_call > 0))) {
+    if (is_cached(analysis, group))
         findings_add_cached(analysis->findings, group->alive.bytes);
-        group->alive = group->torn = (struct total){0};
-    }
-    uint64_t leaked = add_left(analysis, group, rate);
+    else
+        add_left(analysis, group);
     add_set_aside(analysis, group);
-    if (rate.per_call > 0 && !(leaked && leaked >= group->highest / 2))
-        add_growth(analysis, group, rate);
-    if (group->collected.count)
-        add_garbage(analysis, group);
 }
 
-static void add_link(struct findings *findings, struct symbols *symbols, struct finding *finding,
-                     const struct record_link *link)
+static void add_piles(struct findings *findings, const struct family *family)
 {
-    struct related related = {link->role == RECORD_RETAIN ? ROLE_RETAIN : ROLE_RELEASE};
-    if (link->role == RECORD_HOLDER)
-        related = groups_describe_related(symbols, ROLE_HOLDER, link->other);
-    else
-        related.stack = symbols_stack(symbols, link->other);
-    related.count = link->count;
-    findings_relate(findings, finding, &related);
+    bool is_told_by_leaks =
+        family->leaked_bytes && 2 * family->leaked_bytes >= family->growth.bytes;
+    if (family->growth.count && !(is_told_by_leaks && !family->growth.unfreed_bytes))
+        findings_add(findings, &family->growth);
+    if (family->garbage.count)
+        findings_add(findings, &family->garbage);
+}
+
+/* NULL if the link counts nothing that is alive, or its site is in no group. */
+static struct group *group_of_link(const struct analysis *analysis, const struct record_link *link)
+{
+    return (int64_t)link->count > 0 ? analysis->groups.by_site[link->site / RECORD_ALIGNMENT]
+                                    : NULL;
+}
+
+/* Retains that the user's own releases do not make up for. */
+static void note_retains_by_hand(const struct analysis *analysis)
+{
+    const struct record_link *link = NULL;
+    while ((link = record_next(analysis->record, RECORD_LINK, link))) {
+        struct group *group = group_of_link(analysis, link);
+        if (!group || link->role == RECORD_HOLDER)
+            continue;
+        struct stack stack = symbols_stack(analysis->groups.symbols, link->other);
+        if (leftovers_is_by_hand(&stack))
+            group->retains_by_hand += link->role == RECORD_RETAIN ? link->count : -link->count;
+    }
+}
+
+static void add_links(const struct analysis *analysis)
+{
+    struct symbols *symbols = analysis->groups.symbols;
+    const struct record_link *link = NULL;
+    while ((link = record_next(analysis->record, RECORD_LINK, link))) {
+        const struct group *group = group_of_link(analysis, link);
+        if (!group || !group->finding)
+            continue;
+        struct related related = {link->role == RECORD_RETAIN ? ROLE_RETAIN : ROLE_RELEASE};
+        if (link->role == RECORD_HOLDER)
+            related = groups_describe_related(symbols, ROLE_HOLDER, link->other);
+        else
+            related.stack = symbols_stack(symbols, link->other);
+        related.count = link->count;
+        findings_relate(analysis->findings, group->finding, &related);
+    }
 }
 
 void sites_analyse(struct findings *findings, struct symbols *symbols, uint32_t scope)
 {
+    const unsigned of_pools_and_caches = 1U << EFFECT_ONE_TIME | 1U << EFFECT_FIRST_REQUESTER |
+                                         1U << EFFECT_CACHE | 1U << EFFECT_OPAQUE;
     const struct record_copy *record = symbols->record;
-    struct analysis analysis = {
-        {symbols, scope}, findings, record, fate_of(record), rules_suspect_opaque(record)};
+    struct analysis analysis = {{symbols, scope},
+                                findings,
+                                record,
+                                record_fate(record),
+                                rules_suspect_opaque(record),
+                                !scope && piles_are_possible(record)};
     for (const struct record_site *site = NULL; (site = record_next(record, RECORD_SITE, site));)
         findings_add_totals(findings, site->is_memory ? site->created : 0,
                             record->header->peak_bytes);
 
     groups_make(&analysis.groups, is_wanted);
     for (struct group *group = analysis.groups.first; group; group = group->hh.next)
-        if ((group->rule = rules_match(&group->what)))
-            analysis.bytes_by_rule[group->rule->index] += group->alive.bytes + group->torn.bytes;
+        group->rule = rules_match(&group->what, of_pools_and_caches);
+    note_retains_by_hand(&analysis);
+    analysis.steps = steps_prepare(&analysis.groups);
+    struct family *families = analysis.may_have_piles
+                                  ? piles_judge(&analysis.groups, &analysis.steps, can_pile_up)
+                                  : NULL;
+    leftovers_prepare(&analysis.leftovers, &analysis.groups, &analysis.steps);
+
     for (struct group *group = analysis.groups.first; group; group = group->hh.next)
         if (!is_runtimes_own(&group->what))
             add_group(&analysis, group);
-
-    for (const struct record_link *link = NULL; (link = record_next(record, RECORD_LINK, link));) {
-        const struct group *group = analysis.groups.by_site[link->site / RECORD_ALIGNMENT];
-        if ((int64_t)link->count > 0 && group && group->finding)
-            add_link(findings, symbols, group->finding, link);
-    }
+    for (const struct family *family = families; family; family = family->hh.next)
+        add_piles(findings, family);
+    add_links(&analysis);
 }

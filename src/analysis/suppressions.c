@@ -134,8 +134,9 @@ static void try_name(struct application *application, struct finding *finding, c
     const struct matches *matches = name ? matches_for(application, name) : NULL;
     for (size_t i = 0; matches && i < matches->count; i++) {
         const struct suppression *rule = &application->suppressions->rules[matches->rules[i]];
-        /* What is live now is the leak to come. */
-        if (rule->kind != finding->kind && !(rule->kind == KIND_LEAK && finding->kind == KIND_LIVE))
+        /* A rule for a leak is one for all that is not freed. */
+        bool is_unfreed = kind_is_held(finding->kind) || finding->unfreed_bytes;
+        if (rule->kind != finding->kind && !(rule->kind == KIND_LEAK && is_unfreed))
             continue;
         application->used[matches->rules[i]] = true;
         if (!finding->suppressed_by)

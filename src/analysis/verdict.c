@@ -1,7 +1,7 @@
 #include "analysis/verdict.h"
 
 #include "analysis/changes.h"
-#include "base/hash.h"
+#include "analysis/limits.h"
 
 /* Compares by the first pair that differs. */
 static int in_order(const uint64_t (*pairs)[2], size_t count)
@@ -42,49 +42,56 @@ static void sort(struct finding **list, size_t count)
         qsort(list, count, sizeof(struct finding *), worst_first);
 }
 
-static void set_suppressed_apart(struct findings *findings)
+static void set_suppressed_apart(struct findings *findings, const struct gate *gate)
 {
     size_t kept = 0;
     struct total suppressed = {0};
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = findings->all[i];
+        if (!limits_is_worth_naming(finding, gate->max_growth))
+            continue;
         if (finding->suppressed_by)
             HEAP_APPEND(findings->suppressed, findings->suppressed_count, finding);
         else
             findings->all[kept++] = finding;
-        if (finding->suppressed_by && (finding->kind == KIND_LEAK || finding->kind == KIND_LIVE))
+        if (finding->suppressed_by && kind_is_held(finding->kind))
             total_add(&suppressed, (struct total){finding->bytes});
     }
     findings->count = kept;
     findings->suppressed_bytes = suppressed.bytes;
 }
 
-static bool fails(const struct finding *finding, unsigned fail_on, bool leaks_allowed)
+static bool fails(const struct finding *finding, unsigned fail_on, const struct limits *limits)
 {
     /* No baseline vouches for a run that was not checked. */
     if (finding->novelty > NOVELTY_GROWN && finding->kind != KIND_UNCHECKED)
         return false;
-    /* A leak that grew stands for its growth as well. */
-    if (finding->kind == KIND_LEAK && finding->rate.per_call > 0 && fail_on >> KIND_GROWTH & 1)
+    if (finding->unfreed_bytes && fail_on >> KIND_KEPT & 1)
         return true;
-    return fail_on >> finding->kind & 1 && !(finding->kind == KIND_LEAK && leaks_allowed);
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (fail_on >> kind & 1 && limits_is_over(limits, finding, kind))
+            return true;
+    return false;
 }
 
 void verdict_conclude(struct findings *findings, const struct gate *gate)
 {
     suppressions_apply(&gate->suppressions, findings);
-    set_suppressed_apart(findings);
+    set_suppressed_apart(findings, gate);
+    if (gate->baseline)
+        changes_mark(findings, gate->baseline);
+    findings->has_baseline = gate->baseline;
+    findings->limits.max_leak = gate->max_leak;
+    findings->limits.max_growth = gate->max_growth;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = findings->all[i];
-        total_add(&findings->totals[finding->kind], (struct total){finding->bytes, finding->count});
+        limits_count(&findings->limits, finding);
+        if (!finding->bound)
+            total_add(&findings->totals[finding->kind],
+                      (struct total){finding->bytes, finding->count});
     }
-    findings->has_baseline = gate->baseline;
-    findings->counted_leak =
-        gate->baseline ? changes_mark(findings, gate->baseline) : findings->totals[KIND_LEAK].bytes;
-    findings->max_leak = gate->max_leak;
-    bool leaks_allowed = findings->counted_leak <= gate->max_leak;
     for (size_t i = 0; i < findings->count; i++) {
-        findings->all[i]->fails = fails(findings->all[i], gate->fail_on, leaks_allowed);
+        findings->all[i]->fails = fails(findings->all[i], gate->fail_on, &findings->limits);
         findings->failed |= findings->all[i]->fails;
     }
     sort(findings->all, findings->count);

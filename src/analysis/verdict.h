@@ -5,7 +5,7 @@
 
 struct gate {
     unsigned fail_on; /* bits numbered by enum kind */
-    uint64_t max_leak;
+    uint64_t max_leak, max_growth;
     struct suppressions suppressions;
     const struct findings *baseline; /* or NULL */
 };

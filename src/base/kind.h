@@ -1,6 +1,8 @@
 /* The kinds of finding. */
 #pragma once
 
+#include <stdbool.h>
+
 enum kind {
 #define KIND(constant, name, summary) KIND_##constant,
 #include "base/kinds.def"
@@ -12,3 +14,9 @@ const char *kind_name(enum kind kind);
 
 /* In any letter case; KIND_COUNT if there is none. */
 enum kind kind_named(const char *name);
+
+/* Whether its bytes are memory that had not been freed at the time of the report. */
+static inline bool kind_is_held(enum kind kind)
+{
+    return kind == KIND_LEAK || kind == KIND_LIVE || kind == KIND_KEPT;
+}

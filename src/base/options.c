@@ -1,6 +1,8 @@
 #include "base/options.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -18,6 +20,40 @@ static const char *value_path(const char *text, const char **path)
     const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
     *path = home ? heap_printf("%s%s", home, text + 1) : text;
     return text[0] ? NULL : "expected a file name";
+}
+
+/* "my-tools.gpu" is imported from my_tools/gpu. */
+static const char *package_folder(const char *name)
+{
+    char *folder = heap_strdup(name);
+    for (char *at = folder; (at = strpbrk(at, ".-")); at++)
+        *at = *at == '.' ? '/' : '_';
+    return folder;
+}
+
+/* A word without a slash may be a package's name as well as a file's. */
+static const char *value_project(const char *text, const char ***entries)
+{
+    size_t count = 0;
+    *entries = NULL;
+    char *rest, real[PATH_MAX];
+    for (char *word = strtok_r(heap_strdup(text), ",", &rest); word;
+         word = strtok_r(NULL, ",", &rest)) {
+        const char *path;
+        if (value_path(path_trim(word), &path))
+            continue;
+        bool exists = realpath(path, real),
+             is_name = fnmatch("+([A-Za-z0-9_.-])", path, FNM_EXTMATCH) == 0 && path[0] != '.' &&
+                       fnmatch("*.@(py|so|c|cu|cpp)", path, FNM_EXTMATCH) != 0;
+        if (!exists && !is_name)
+            return heap_printf("%s: %s", path, strerror(errno));
+        if (exists)
+            HEAP_APPEND(*entries, count, heap_strdup(real));
+        if (is_name)
+            HEAP_APPEND(*entries, count, package_folder(path));
+    }
+    HEAP_APPEND(*entries, count, NULL);
+    return count > 1 ? NULL : "expected folders, files or package names";
 }
 
 /* Returns what is wrong with the pattern, or NULL. */

@@ -7,7 +7,8 @@
 
 struct options {
     unsigned fail_on; /* bits numbered by enum kind */
-    uint64_t max_leak;
+    uint64_t max_leak, max_growth;
+    const char **project; /* absolute paths and package names, ending with NULL; or NULL */
     int exit_code, signal;
     const char *log, *json, *junit, *sarif, *html,
         *gen_suppressions; /* patterns for options_expand, or NULL */

@@ -55,28 +55,37 @@ const char *value_size(const char *text, uint64_t *bytes)
     return NULL;
 }
 
+/* 0 if it names none. */
+static unsigned kinds_named(const char *name)
+{
+    if (!strcasecmp(name, "all"))
+        return (1U << KIND_COUNT) - 1;
+    return kind_named(name) < KIND_COUNT ? 1U << kind_named(name) : 0;
+}
+
 const char *value_kinds(const char *text, unsigned *kinds)
 {
     const char *separators = ", \t";
+    text += strspn(text, separators);
+    if (*text == '+' || *text == '-')
+        text = heap_printf(VALUE_DEFAULT_KINDS ",%s", text);
     char *rest, *name = strtok_r(heap_strdup(text), separators, &rest);
     if (!name)
         return "expected kinds of finding, all or none";
     bool none = false;
     for (*kinds = 0; name; name = strtok_r(NULL, separators, &rest)) {
-        if (!strcasecmp(name, "all")) {
-            *kinds = (1U << KIND_COUNT) - 1;
-        } else if (!strcasecmp(name, "none")) {
+        unsigned named = kinds_named(name + (*name == '+' || *name == '-'));
+        if (!strcasecmp(name, "none"))
             none = true;
-        } else if (kind_named(name) < KIND_COUNT) {
-            *kinds |= 1U << kind_named(name);
-        } else {
+        else if (named)
+            *kinds = *name == '-' ? *kinds & ~named : *kinds | named;
+        else
             return heap_printf("\"%s\" is none of "
 #define KIND(constant, name, summary) name ", "
 #include "base/kinds.def"
 #undef KIND
                                "all, none",
                                name);
-        }
     }
     return none && *kinds ? "none cannot go with other kinds" : NULL;
 }

@@ -7,7 +7,10 @@
 /* "4096", "64K", "1.5 MiB", "2gb". A fraction of a byte is dropped. */
 const char *value_size(const char *text, uint64_t *bytes);
 
-/* "leak, handle", "all" or "none", as a set of bits numbered by enum kind. */
+#define VALUE_DEFAULT_KINDS "leak,growth,gc,pool,misuse,unchecked"
+
+/* "leak, handle", "all" or "none", as a set of bits numbered by enum kind. A list that begins with
+ * + or - changes the default. */
 const char *value_kinds(const char *text, unsigned *kinds);
 
 const char *value_exit_code(const char *text, int *status);

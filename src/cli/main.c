@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/plant.h"
 #include "cli/tree.h"
+#include "symbols/project.h"
 
 static const struct command {
     const char *name, *operands, *purpose;
@@ -58,6 +59,7 @@ static int dispatch(const struct command *command, int argc, char **argv)
         text_complain("usage: gpuleak %s%s", command->name, command->operands);
         return STATUS_NO_VERDICT;
     }
+    project_set(options.project);
     return command->run(&options, argc - first, argv + first);
 }
 

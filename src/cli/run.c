@@ -155,6 +155,7 @@ static int supervise(struct run *run, pid_t pid, char **words)
     }
 
     root->ended = WIFSIGNALED(run->status) ? ENDED_SIGNAL : ENDED_EXIT;
+    run->tree.has_succeeded = run->status == 0;
     tree_seal(&run->tree);
     int verdict = serve_report(report, run);
     if (WIFSIGNALED(run->status))

@@ -11,6 +11,7 @@
 #include "base/switches.h"
 #include "base/text.h"
 #include "cli/sources.h"
+#include "record/reader.h"
 
 const char *tree_find_library(void)
 {
@@ -107,22 +108,33 @@ void tree_seal(const struct tree *tree)
         unlink(heap_printf("%s" CONTROL_SUFFIX, tree->prefix));
 }
 
+/* A process that is killed, or ends by a bare system call, leaves no mark. But how the command
+ * itself ended is known, and goes into its record, which may be kept. */
+static void mark_ending(const struct tree *tree, int descriptor)
+{
+    struct record_header header;
+    if (tree->root.ended == ENDED_RUNNING || record_in_use(descriptor) ||
+        pread(descriptor, &header, sizeof header, 0) != sizeof header ||
+        header.pid != tree->root.pid || header.ending != RECORD_NOT_ENDED || header.execs)
+        return;
+    uint32_t ending = tree->has_succeeded ? RECORD_FINISHED : RECORD_CUT_SHORT;
+    if (tree->root.ended == ENDED_SIGNAL)
+        ending = RECORD_KILLED;
+    if (pwrite(descriptor, &ending, sizeof ending, offsetof(struct record_header, ending)) < 0)
+        text_complain("cannot note how the command ended: %s", strerror(errno));
+}
+
 static void add_record(const struct tree *tree, struct findings *findings, const char *path)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (descriptor >= 0)
+        mark_ending(tree, descriptor);
     const char *problem =
         descriptor < 0 ? strerror(errno) : sources_add_record(findings, descriptor, 0);
     close(descriptor);
-    if (problem) {
+    if (problem)
         findings_add_unchecked(findings,
                                heap_printf("a record is incomplete: %s: %s", path, problem));
-        return;
-    }
-    struct process *process = &findings->processes[findings->process_count - 1];
-    /* The command left no mark, yet was not killed: it ended by a bare system call. */
-    if (process->pid == tree->root.pid && process->ended == ENDED_SIGNAL &&
-        tree->root.ended == ENDED_EXIT)
-        process->ended = ENDED_UNKNOWN;
 }
 
 void tree_analyse(const struct tree *tree, struct findings *findings)

@@ -9,6 +9,7 @@ struct tree {
     const char *failure; /* why nothing can be recorded */
     struct control *control;
     struct process root; /* the command itself */
+    bool has_succeeded;  /* it has exited with 0 */
 };
 
 /* The path of libgpuleak.so, or NULL after saying why not. */

@@ -27,6 +27,7 @@
 #include "report/gate.h"
 #include "report/output.h"
 #include "report/plain.h"
+#include "symbols/project.h"
 
 struct watch {
     const char *path;
@@ -196,6 +197,7 @@ int command_watch(int count, char **words)
                                           .rank = rank_from_environment()}};
     if (options_parse(&options, 1, words, true) < 0)
         return STATUS_WATCH_BAD_OPTION;
+    project_set(options.project);
     if (strcmp(words[0], "unrecorded") == 0 && count == 3)
         return report_unrecorded(&watch.destination, words[1], words[2]);
     if (!watch.path[0])

@@ -2,6 +2,7 @@
 
 #include "base/hints.h"
 #include "ledger/clock.h"
+#include "ledger/course.h"
 #include "ledger/tally.h"
 
 THREAD_LOCAL uint64_t ledger_collection;
@@ -25,9 +26,14 @@ struct record_site *account_site(record_ref site)
     return entry_at(site);
 }
 
+static struct record_site_entries *entries_of(const struct resource *resource)
+{
+    return entry_at(resource->site);
+}
+
 static struct record_usage *usage_of(const struct resource *resource)
 {
-    return &((struct record_site_and_usage *)entry_at(resource->site))->usage;
+    return &entries_of(resource)->usage;
 }
 
 void account_reference(struct shard *shard, struct resource *resource, enum record_role role,
@@ -78,7 +84,7 @@ static void rise(_Atomic uint64_t *level, _Atomic uint64_t *peak, uint64_t bytes
         continue;
 }
 
-static uint64_t level_of(const struct record_site_and_usage *both)
+static uint64_t level_of(const struct record_site_entries *both)
 {
     return both->site.is_memory ? record_live_bytes(both) : record_live_count(both);
 }
@@ -95,26 +101,17 @@ static void before_change(struct record_usage *usage, uint64_t level)
     atomic_store_explicit(&usage->peak_seen, peak, memory_order_relaxed);
 }
 
-static void note_rise(struct record_usage *usage)
-{
-    uint64_t now = clock_now() + 1, before = usage->rose_at;
-    if (before && now > before + usage->longest_pause)
-        atomic_store_explicit(&usage->longest_pause, now - before, memory_order_relaxed);
-    atomic_store_explicit(&usage->rose_at, now, memory_order_relaxed);
-}
-
 void account_created(const struct resource *resource)
 {
-    struct record_site_and_usage *both = entry_at(resource->site);
+    struct record_site_entries *both = entry_at(resource->site);
     struct record_site *site = &both->site;
     struct record_usage *usage = &both->usage;
     struct lane *lane = lane_own();
     uint64_t bytes = counted_bytes(resource), before = level_of(both);
     before_change(usage, before);
     bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
-    if (rose)
-        note_rise(usage);
     clock_tick(lane, rose ? CLOCK_RISE : CLOCK_WORK);
+    course_created(both, lane, bytes);
     lane_add(usage->lane, &site->created, 1);
     if (bytes != site->first_size && !site->sizes_differ)
         site->sizes_differ = true;
@@ -129,7 +126,7 @@ void account_created(const struct resource *resource)
     }
 }
 
-static void count_gone(struct record_site_and_usage *both, uint64_t freed, uint64_t bytes)
+static void count_gone(struct record_site_entries *both, uint64_t freed, uint64_t bytes)
 {
     unsigned lane = both->usage.lane;
     if (lane == LANE_SHARED || lane == lane_own()->number) {
@@ -143,10 +140,12 @@ static void count_gone(struct record_site_and_usage *both, uint64_t freed, uint6
 
 static void account_gone(struct shard *shard, struct resource *resource, bool freed)
 {
-    struct record_site_and_usage *both = entry_at(resource->site);
+    struct record_site_entries *both = entry_at(resource->site);
     struct record_usage *usage = &both->usage;
     uint64_t bytes = counted_bytes(resource);
     before_change(usage, level_of(both));
+    if (resource->aside != RECORD_DEFERRED)
+        course_before_free(both);
     if (resource->aside)
         add_to(&usage->aside[resource->aside], resource, -1);
     if (resource->tally)
@@ -163,15 +162,41 @@ static RARE void account_collected(const struct resource *resource)
 {
     struct record_usage *usage = usage_of(resource);
     add_to(&usage->collected, resource, 1);
-    if (usage->latest_collection.number != ledger_collection)
+    if (usage->latest_collection.number != ledger_collection) {
         usage->latest_collection = (struct record_collection){ledger_collection, 0};
+        entries_of(resource)->course.collected_so_far = 0;
+    }
     usage->latest_collection.bytes += resource->bytes;
     if (usage->latest_collection.bytes > usage->largest_collection.bytes)
         usage->largest_collection = usage->latest_collection;
+    course_collected(entries_of(resource), usage->latest_collection.bytes,
+                     ++entries_of(resource)->course.collected_so_far);
+}
+
+static void drop_claim(const struct resource *resource)
+{
+    if (resource->claim)
+        add_to(&entries_of(resource)->course.claimed[resource->claim], resource, -1);
+}
+
+void account_claim(struct resource *resource, enum record_claim claim, bool is_garbage)
+{
+    struct record_course *course = &entries_of(resource)->course;
+    if (resource->aside)
+        return;
+    if (is_garbage && !resource->is_garbage)
+        add_to(&course->garbage, resource, 1);
+    resource->is_garbage |= is_garbage;
+    if (claim <= resource->claim)
+        return;
+    drop_claim(resource);
+    resource->claim = claim;
+    add_to(&course->claimed[claim], resource, 1);
 }
 
 void account_freed(struct shard *shard, struct resource *resource)
 {
+    drop_claim(resource);
     if (ledger_collection && counted_bytes(resource) && resource->aside != RECORD_RESERVE &&
         resource->aside != RECORD_DEFERRED)
         account_collected(resource);
@@ -193,6 +218,7 @@ void account_freed_late(const struct resource *orphan)
     struct record_site *site = account_site(orphan->site);
     if (orphan->aside)
         return;
+    drop_claim(orphan);
     site->torn--;
     count_gone(entry_at(orphan->site), 1, 0);
     site->torn_bytes -= counted_bytes(orphan);
@@ -202,6 +228,10 @@ void account_set_aside(struct resource *resource, enum record_aside reason)
 {
     if (reason == RECORD_DEFERRED && ledger_collection && counted_bytes(resource))
         account_collected(resource);
+    if (reason == RECORD_DEFERRED)
+        course_before_free(entries_of(resource));
+    drop_claim(resource);
+    resource->claim = RECORD_UNCLAIMED;
     resource->aside = reason;
     add_to(&usage_of(resource)->aside[reason], resource, 1);
     usage_of(resource)->ever_aside |= 1U << reason;

@@ -34,14 +34,44 @@ bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, u
     return found;
 }
 
+bool ledger_claim(uint64_t handle, const struct ledger_claim *claim)
+{
+    struct shard *shard = shard_lock(handle);
+    struct resource *resource = NULL;
+    for (unsigned space = 0; space < LEDGER_SPACES && shard->spaces >> space; space++) {
+        struct resource *found = shard_find(shard, space, handle);
+        /* A pool's block may have the address of the reserve under it. */
+        if (found && !found->dead && (!resource || resource->aside))
+            resource = found;
+    }
+    bool lives = resource;
+    enum record_claim given = claim->claim;
+    while (resource) {
+        if (given == RECORD_OWNED && claim->owners && resource->references > claim->owners)
+            given = RECORD_SHARED;
+        if (account_site(resource->site)->is_memory) {
+            account_claim(resource, given, claim->is_garbage);
+            break;
+        }
+        /* The first is in the program's hands, so what it holds lives on between the locks. */
+        if (!resource->holds_another)
+            break;
+        resource = resource->held;
+        shard_unlock(shard);
+        shard = shard_lock(resource->handle);
+    }
+    shard_unlock(shard);
+    return lives;
+}
+
 _Atomic uint32_t ledger_era;
 
 static uint64_t count_survivor(struct resource *resource, uint32_t mark)
 {
     resource->excused |= !mark;
-    return resource->dead || resource->aside || resource->excused
-               ? 0
-               : account_survivor(resource, mark);
+    if (resource->dead || resource->aside || resource->excused || resource->claim == RECORD_LET_GO)
+        return 0;
+    return account_survivor(resource, mark);
 }
 
 static uint64_t count_survivors(struct shard *shard, unsigned space, uint32_t era, uint32_t mark)

@@ -7,16 +7,11 @@
 #include "ledger/lane.h"
 #include "record/format.h"
 
-/* Loading is quick and the loop after it is the run, so a step of a loop counts for more. */
-enum clock_weight {
-    CLOCK_RISE = 1, /* a creation that takes its site higher than the one before did */
-    CLOCK_WORK = 8, /* any other, or a kernel launch */
-};
-
 extern struct record_timeline *clock_timeline;
+extern struct record_activity *clock_activity;
 
-void clock_start(struct record_timeline *timeline);
-void clock_advance(uint64_t ticks);
+void clock_start(struct record_timeline *timeline, struct record_activity *activity);
+void clock_advance(struct lane *lane, uint64_t ticks);
 
 static inline uint64_t clock_now(void)
 {
@@ -31,5 +26,25 @@ static inline void clock_tick(struct lane *lane, enum clock_weight weight)
     bool due = ticks > clock_now() / BATCHES;
     atomic_store_explicit(&lane->ticks, due ? 0 : ticks, memory_order_relaxed);
     if (due)
-        clock_advance(ticks);
+        clock_advance(lane, ticks);
+}
+
+/* With what the lane has yet to pass on, so that one thread's own events are exactly apart. */
+static inline struct moment clock_moment(const struct lane *lane)
+{
+    return (struct moment){clock_now() + lane->ticks,
+                           (uint32_t)(clock_activity->turns + lane->turns)};
+}
+
+/* Memory was freed. */
+static inline void clock_turn(struct lane *lane)
+{
+    lane_add(lane->number, &lane->turns, 1);
+}
+
+/* Sets one of the activity's times. It seldom changes, so threads seldom meet here. */
+static inline void clock_stamp(_Atomic uint64_t *time)
+{
+    if (*time != clock_now() && !clock_activity->is_over)
+        atomic_store_explicit(time, clock_now(), memory_order_relaxed);
 }

@@ -31,12 +31,14 @@ RARE struct lane *lane_take(void)
         if (atomic_exchange(&lanes[number].taken, true))
             continue;
         lanes[number].number = number;
+        lanes[number].thread = pthread_self();
         for (unsigned seen = in_use;
              seen <= number && !atomic_compare_exchange_weak(&in_use, &seen, number + 1);)
             continue;
         pthread_setspecific(key, &lanes[number]);
         return lane_of_thread = &lanes[number];
     }
+    lanes[LANE_SHARED].taken = true; /* for good, as its threads are not counted */
     return lane_of_thread = &lanes[LANE_SHARED];
 }
 
@@ -47,6 +49,23 @@ void lane_forget(void)
     lane_of_thread = NULL;
     atomic_flag_clear(&busy);
     memset(lanes, 0, in_use * sizeof *lanes);
+}
+
+uint32_t lane_others(void)
+{
+    uint32_t others = 0;
+    for (unsigned i = 0, count = in_use; i < count; i++)
+        if (lanes[i].taken && (&lanes[i] != lane_of_thread || i == LANE_SHARED))
+            others |= 1U << i;
+    return others;
+}
+
+bool lane_may_have(pthread_t thread)
+{
+    for (unsigned i = 0, count = in_use; i < count; i++)
+        if (lanes[i].taken && (i == LANE_SHARED || pthread_equal(lanes[i].thread, thread)))
+            return true;
+    return false;
 }
 
 uint64_t lane_held_in_all(void)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,11 +19,13 @@ enum { LANE_SHARED = 0, LANE_COUNT = 16 };
 
 struct lane {
     alignas(128) _Atomic uint64_t ticks; /* not yet on the clock */
+    _Atomic uint64_t turns;              /* likewise */
     _Atomic uint64_t held;               /* bytes allocated less bytes freed; may be negative */
     _Atomic uint64_t allowance;          /* up to which held cannot make a new peak */
     _Atomic uint64_t burials, *_Atomic graves;
     unsigned number;
     atomic_bool taken;
+    _Atomic pthread_t thread;
 };
 
 extern THREAD_LOCAL struct lane *lane_of_thread;
@@ -46,6 +49,12 @@ static inline uint64_t lane_add(unsigned lane, _Atomic uint64_t *counter, uint64
     atomic_store_explicit(counter, sum, memory_order_relaxed);
     return sum;
 }
+
+/* The lanes, as bits, in which threads other than the caller may be. */
+uint32_t lane_others(void);
+
+/* Whether that thread, which still runs, may have made a GPU call. */
+bool lane_may_have(pthread_t thread);
 
 /* The bytes that all threads hold. */
 uint64_t lane_held_in_all(void);

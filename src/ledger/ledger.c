@@ -14,7 +14,8 @@ void ledger_start(struct record_header *header, ledger_link_fn *link)
     account_start(header, link);
     shard_reset_all();
 
-    clock_start((void *)((char *)header + header->timeline));
+    clock_start((void *)((char *)header + header->timeline),
+                (void *)((char *)header + header->activity));
 }
 
 static struct resource *find_alive(struct shard *shard, struct ledger_key key)
@@ -121,8 +122,9 @@ static void enter(struct shard *shard, struct resource *dead,
     resource->references = 1;
     resource->era = era;
     resource->aside = RECORD_NOT_ASIDE;
+    resource->claim = RECORD_UNCLAIMED;
     resource->holds_another = held != NULL;
-    resource->doomed = resource->excused = resource->dead = false;
+    resource->doomed = resource->excused = resource->dead = resource->is_garbage = false;
     if (held)
         resource->held = held;
     if (!dead)

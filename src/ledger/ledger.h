@@ -70,8 +70,8 @@ struct ledger_release {
 /* Finds or adds a link in the record, or returns 0. */
 typedef record_ref ledger_link_fn(record_ref site, enum record_role role, record_ref other);
 
-/* Starts empty, also in a forked child. References count from header, which has a timeline. Each
- * site is followed by its usage. */
+/* Starts empty, also in a forked child. References count from header, which has a timeline and
+ * an activity. Each site is the first of a struct record_site_entries. */
 void ledger_start(struct record_header *header, ledger_link_fn *link);
 
 void ledger_create(const struct ledger_creation *creation);
@@ -98,6 +98,16 @@ struct ledger_aside {
 /* Sets a resource aside for the rest of its life; if it has no bytes, then what it holds as well.
  * False if no such resource lives. Sets *extent to its size. */
 bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent);
+
+struct ledger_claim {
+    enum record_claim claim;
+    uint32_t owners; /* for RECORD_OWNED: the references that they account for; 0 for all */
+    bool is_garbage;
+};
+
+/* Notes who has the memory with that handle, in any space, or the memory that it holds. False if
+ * no such resource lives. */
+bool ledger_claim(uint64_t handle, const struct ledger_claim *claim);
 
 /* Resources are stamped with this. A scope begins by adding one. */
 extern _Atomic uint32_t ledger_era;

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/hash.h"
+#include "record/climb.h"
 #include "record/control.h"
 #include "record/history.h"
 
@@ -19,7 +20,7 @@
 #define RECORD_SUFFIX ".record"
 
 enum {
-    RECORD_VERSION = 2, /* 1 has no usage, pool or timeline entries */
+    RECORD_VERSION = 3, /* 2 has no course or activity; 1 has no usage, pool or timeline either */
     RECORD_MAX_SIZE = 1 << 30,
     RECORD_ALIGNMENT = 8,
     RECORD_NO_DEVICE = -1,
@@ -31,7 +32,9 @@ typedef uint32_t record_ref;
 enum record_ending {
     RECORD_NOT_ENDED,
     RECORD_EXITED,    /* after all destructors */
-    RECORD_CUT_SHORT, /* _exit or quick_exit, which skip them */
+    RECORD_CUT_SHORT, /* by _exit or quick_exit, which skip them, with a failure */
+    RECORD_FINISHED,  /* without them, but with its work done */
+    RECORD_KILLED,    /* as its launcher saw */
 };
 
 /* Ways of losing events that must be noted without adding an entry. */
@@ -54,7 +57,7 @@ struct record_header {
     _Atomic uint32_t execs; /* begun and not failed */
     record_ref timeline;
     int32_t rank, rank_count;
-    uint32_t reserved;
+    record_ref activity;
     alignas(64) uint64_t unused;
     alignas(64) _Atomic uint64_t peak_bytes;
     alignas(64) struct control control;
@@ -74,6 +77,9 @@ enum record_type {
     RECORD_USAGE,
     RECORD_POOL,
     RECORD_TIMELINE,
+    RECORD_COURSE,
+    RECORD_ACTIVITY,
+    RECORD_SURVIVORS,
 };
 
 struct record_entry {
@@ -139,7 +145,7 @@ enum record_aside {
     RECORD_RESERVE,  /* a pool hands it out in blocks */
     RECORD_KEPT,     /* the program said that it keeps it on purpose */
     RECORD_DEFERRED, /* a framework has queued its free */
-    RECORD_DAEMON,   /* its owner is within reach of a daemon thread at shutdown */
+    RECORD_DAEMON,   /* format 2: its owner was within reach of a daemon thread at shutdown */
     RECORD_ASIDE_COUNT,
 };
 
@@ -158,7 +164,7 @@ struct record_usage {
         peak_seen; /* the latest peak, of its pool or else of all, before its last change */
     _Atomic uint64_t at_peak; /* its bytes then */
     struct history history;   /* of live bytes, or of live handles; sampled at each creation */
-    _Atomic uint64_t rose_at, longest_pause; /* by the clock: its latest rise, and between two */
+    uint64_t unused[2];
     struct record_amount aside[RECORD_ASIDE_COUNT];
     _Atomic uint32_t ever_aside; /* bits numbered by reason */
     uint32_t scope;              /* the last look at a scope that found any of these alive */
@@ -169,19 +175,49 @@ struct record_usage {
     } latest_collection, largest_collection;
 };
 
-struct record_site_and_usage {
+/* What is known of who has a resource that is still alive. A later claim overrides an earlier. */
+enum record_claim {
+    RECORD_UNCLAIMED,
+    RECORD_HANDED_OUT, /* it was made for a Python object, and so is no library's own state */
+    RECORD_REFERENCED, /* a Python object had its address as the script ended */
+    RECORD_LET_GO,     /* its Python owner has died, and left the free to its library */
+    RECORD_IN_STATIC,  /* a static object has it, whose destructor ran after the driver's end */
+    RECORD_LOST,       /* its Python owner hangs on a reference that nothing accounts for */
+    RECORD_SHARED,     /* it is owned, but has more references than owners */
+    RECORD_OWNED,      /* by Python objects, as the script ended */
+    RECORD_CLAIM_COUNT,
+};
+
+/* What the verdict needs of the site before the usage that this entry follows. A resource whose
+ * free is queued counts as freed here. */
+struct record_course {
+    struct record_entry entry;
+    _Atomic uint32_t is_busy;  /* a lock on the climb, for the shared lane */
+    uint32_t collected_so_far; /* by the latest cycle collection */
+    /* The level before the frees that followed the latest work, and when they began; or time 0. */
+    struct record_amount held;
+    _Atomic uint64_t held_until;
+    struct climb climb;
+    struct fall collected;        /* the most that one cycle collection freed */
+    struct record_amount garbage; /* what only dead cycles owned as the script ended */
+    struct record_amount claimed[RECORD_CLAIM_COUNT]; /* of what is alive or was torn down */
+};
+
+/* The recorder adds these three together. */
+struct record_site_entries {
     struct record_site site;
     struct record_usage usage;
+    struct record_course course;
 };
 
 /* For the recorder. What has gone is read first, so that it cannot be the larger. */
-static inline uint64_t record_live_bytes(const struct record_site_and_usage *both)
+static inline uint64_t record_live_bytes(const struct record_site_entries *both)
 {
     uint64_t gone = both->usage.foreign.bytes, live = both->site.live_bytes;
     return live > gone ? live - gone : 0;
 }
 
-static inline uint64_t record_live_count(const struct record_site_and_usage *both)
+static inline uint64_t record_live_count(const struct record_site_entries *both)
 {
     uint64_t gone = both->usage.foreign.count + both->site.freed + both->site.torn;
     return both->site.created - gone;
@@ -204,10 +240,38 @@ static inline uint64_t record_pool_idle(const struct record_pool *pool)
     return reserved > used ? reserved - used : 0;
 }
 
+/* What the logical clock counts. Loading is quick and the loop after it is the run, so a step of a
+ * loop counts for more. */
+enum clock_weight {
+    CLOCK_RISE = 1, /* a creation that takes its site higher than the one before did */
+    CLOCK_WORK = 8, /* any other, or a kernel launch */
+};
+
 struct record_timeline {
     struct record_entry entry;
     _Atomic uint64_t clock;
     struct history nanoseconds; /* since the first GPU call */
+};
+
+/* What the process as a whole has done. Times are the timeline's. */
+struct record_activity {
+    struct record_entry entry;
+    _Atomic uint64_t turns;       /* frees of memory */
+    _Atomic uint64_t launched_at; /* the latest kernel launch */
+    _Atomic uint64_t worked_at;   /* that, or the latest allocation of memory */
+    _Atomic uint32_t is_over;     /* the script has ended, and what follows is no work */
+    uint32_t running_lanes;       /* as bits: of the threads that the exit has overtaken */
+    uint32_t exits_unseen;        /* its language ends it by a bare system call */
+    uint32_t reserved;
+};
+
+/* Objects of one Python package or file that the program could reach as the script ended, and that
+ * were never destroyed. They may own memory in ways that gpuleak cannot follow. */
+struct record_survivors {
+    struct record_entry entry;
+    record_ref path; /* the start of the paths of their code */
+    uint32_t reserved;
+    uint64_t count;
 };
 
 enum record_role { RECORD_RETAIN, RECORD_RELEASE, RECORD_HOLDER, RECORD_ROLE_COUNT };

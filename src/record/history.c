@@ -14,6 +14,11 @@ unsigned history_epoch(uint64_t now)
     return (unsigned)(now >> scale_at(now));
 }
 
+uint64_t history_epoch_length(uint64_t now)
+{
+    return UINT64_C(1) << scale_at(now);
+}
+
 static void fill(struct epochs *epochs, unsigned from, uint64_t level)
 {
     for (unsigned i = from; i < HISTORY_EPOCHS; i++) {

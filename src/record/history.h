@@ -31,6 +31,9 @@ struct history {
 /* The index of the last epoch at that time. */
 unsigned history_epoch(uint64_t now);
 
+/* How many ticks an epoch has at that time. */
+uint64_t history_epoch_length(uint64_t now);
+
 /* Closes the epochs before now's. The level has stood since it was last touched. */
 void history_advance(struct history *history, uint64_t now, uint64_t level);
 

@@ -67,6 +67,8 @@ static bool entry_is_sound(const struct checker *checker, const struct record_en
     const struct record_note *note = (const void *)entry;
     const struct record_usage *usage = (const void *)entry;
     const struct record_pool *pool = (const void *)entry;
+    const struct record_course *course = (const void *)entry;
+    const struct record_survivors *survivors = (const void *)entry;
 
     switch (entry->type) {
     case RECORD_PADDING:
@@ -103,6 +105,13 @@ static bool entry_is_sound(const struct checker *checker, const struct record_en
                refers(checker, pool->grew_at, RECORD_STACK);
     case RECORD_TIMELINE:
         return entry->size >= sizeof(struct record_timeline);
+    case RECORD_COURSE:
+        return entry->size >= sizeof *course && course->climb.length <= CLIMB_RISES;
+    case RECORD_ACTIVITY:
+        return entry->size >= sizeof(struct record_activity);
+    case RECORD_SURVIVORS:
+        return entry->size >= sizeof *survivors && survivors->path &&
+               refers_to_text(checker, survivors->path);
     default:
         return false;
     }
@@ -147,7 +156,8 @@ static bool is_sound(struct checker *checker, const struct record_copy *copy)
            refers_to_text(checker, copy->header->directory) &&
            refers_to_text(checker, copy->header->command) &&
            refers(checker, copy->header->timeline, RECORD_TIMELINE) &&
-           copy->header->ending <= RECORD_CUT_SHORT;
+           refers(checker, copy->header->activity, RECORD_ACTIVITY) &&
+           copy->header->ending <= RECORD_KILLED;
 }
 
 bool record_recognise(int descriptor)
@@ -246,14 +256,46 @@ const char *record_text(const struct record_copy *copy, record_ref ref)
     return text ? text->bytes : NULL;
 }
 
+/* The entry just after this one if it has that type, or else none. */
+static const void *follower(const struct record_copy *copy, const struct record_entry *entry,
+                            enum record_type type, const void *none)
+{
+    const char *next = (const char *)entry + stride(entry);
+    bool follows = entry->size && next < (const char *)copy->header + copy->size &&
+                   ((const struct record_entry *)next)->type == type;
+    return follows ? next : none;
+}
+
 const struct record_usage *record_usage(const struct record_copy *copy,
                                         const struct record_site *site)
 {
     static const struct record_usage none;
-    const char *next = (const char *)site + stride(&site->entry);
-    bool follows = next < (const char *)copy->header + copy->size &&
-                   ((const struct record_entry *)next)->type == RECORD_USAGE;
-    return follows ? (const void *)next : &none;
+    return follower(copy, &site->entry, RECORD_USAGE, &none);
+}
+
+const struct record_course *record_course(const struct record_copy *copy,
+                                          const struct record_site *site)
+{
+    static const struct record_course none;
+    return follower(copy, &record_usage(copy, site)->entry, RECORD_COURSE, &none);
+}
+
+const struct record_activity *record_activity(const struct record_copy *copy)
+{
+    static const struct record_activity none;
+    return copy->header->activity ? record_entry(copy, copy->header->activity) : &none;
+}
+
+enum record_fate record_fate(const struct record_copy *copy)
+{
+    const struct record_header *header = copy->header;
+    if (header->ending == RECORD_EXITED || header->ending == RECORD_FINISHED)
+        return FATE_FINISHED;
+    if (header->ending != RECORD_NOT_ENDED || header->execs)
+        return FATE_CUT_SHORT;
+    if (copy->in_use)
+        return FATE_RUNNING;
+    return record_activity(copy)->exits_unseen ? FATE_FINISHED : FATE_CUT_SHORT;
 }
 
 const struct record_timeline *record_timeline(const struct record_copy *copy)

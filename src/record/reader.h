@@ -32,7 +32,14 @@ const char *record_text(const struct record_copy *copy, record_ref ref);
 /* All zero in a record that has none. */
 const struct record_usage *record_usage(const struct record_copy *copy,
                                         const struct record_site *site);
+const struct record_course *record_course(const struct record_copy *copy,
+                                          const struct record_site *site);
 const struct record_timeline *record_timeline(const struct record_copy *copy);
+const struct record_activity *record_activity(const struct record_copy *copy);
+
+enum record_fate { FATE_FINISHED, FATE_RUNNING, FATE_CUT_SHORT };
+
+enum record_fate record_fate(const struct record_copy *copy);
 
 bool record_has_pool(const struct record_copy *copy, const char *name);
 

@@ -84,11 +84,13 @@ static record_ref add_site(const void *data)
                                .device = creation->device,
                                .is_memory = is_memory,
                                .first_size = is_memory ? creation->bytes : 0};
-    struct record_site_and_usage both = {site,
-                                         {{RECORD_USAGE, sizeof both.usage},
-                                          creation->pool,
-                                          type->nature == TYPE_POOLED,
-                                          (uint16_t)wanted->lane}};
+    static struct record_site_entries both; /* too large for a small stack */
+    both = (struct record_site_entries){site,
+                                        {{RECORD_USAGE, sizeof both.usage},
+                                         creation->pool,
+                                         type->nature == TYPE_POOLED,
+                                         (uint16_t)wanted->lane},
+                                        {{RECORD_COURSE, sizeof both.course}}};
     record_ref ref = record_add(&both, sizeof both);
     return is_memory ? list_holder(ref) : ref;
 }

@@ -18,11 +18,14 @@ bool events_start(void)
 {
     const struct record_timeline timeline = {{RECORD_TIMELINE, sizeof timeline}};
     record->timeline = record_add(&timeline, sizeof timeline);
+    const struct record_activity activity = {{RECORD_ACTIVITY, sizeof activity}};
+    record->activity = record_add(&activity, sizeof activity);
     entries_forget();
     doubt_start();
-    if (record->timeline)
-        ledger_start(record, entries_link);
-    return record->timeline;
+    if (!record->timeline || !record->activity)
+        return false;
+    ledger_start(record, entries_link);
+    return true;
 }
 
 /* False in a signal handler that interrupted an event, whose locks would never come free, and in
@@ -142,8 +145,25 @@ void event_teardown_end(uint64_t owner, bool succeeded)
 
 void event_work(void)
 {
-    if (record)
-        clock_tick(lane_own(), CLOCK_WORK);
+    if (!record)
+        return;
+    clock_tick(lane_own(), CLOCK_WORK);
+    clock_stamp(&clock_activity->launched_at);
+    clock_stamp(&clock_activity->worked_at);
+}
+
+uint32_t event_turn(void)
+{
+    return record ? clock_moment(lane_own()).turn : 0;
+}
+
+bool event_claim(uint64_t handle, const struct ledger_claim *claim)
+{
+    if (!enter())
+        return false;
+    bool found = ledger_claim(handle, claim);
+    leave();
+    return found;
 }
 
 bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent)

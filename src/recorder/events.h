@@ -85,6 +85,12 @@ void event_teardown_end(uint64_t owner, bool succeeded);
 /* The program has launched a kernel. */
 void event_work(void);
 
+/* Changes whenever this thread frees memory, and now and then when another does. */
+uint32_t event_turn(void);
+
+/* See ledger_claim. */
+bool event_claim(uint64_t handle, const struct ledger_claim *claim);
+
 /* See ledger_set_aside. */
 bool event_set_aside(struct ledger_key key, const struct ledger_aside *aside, uint64_t *extent);
 

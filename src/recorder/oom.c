@@ -22,7 +22,7 @@ static THREAD_LOCAL struct attempts {
 
 static struct record_holder holder_at(record_ref ref)
 {
-    const struct record_site_and_usage *both = record_at(ref);
+    const struct record_site_entries *both = record_at(ref);
     const struct record_site *site = &both->site;
     if (site->entry.type == RECORD_POOL)
         return (struct record_holder){.pool = ref, .bytes = record_pool_idle(record_at(ref))};

@@ -11,7 +11,7 @@
 #include "base/slowpath.h"
 #include "base/status.h"
 #include "base/switches.h"
-#include "ledger/lane.h"
+#include "ledger/clock.h"
 #include "record/writer.h"
 #include "recorder/events.h"
 #include "recorder/launch.h"
@@ -22,6 +22,7 @@
 #include "stack/unwinder.h"
 
 _Atomic enum recorder_state recorder_state;
+void (*recorder_before_verdict)(void);
 
 void recorder_report_now(bool wait)
 {
@@ -103,20 +104,32 @@ static int bare_verdict(void)
     return session.control->concluded ? session.control->status : STATUS_NO_VERDICT;
 }
 
+static void note_ending(enum record_ending ending)
+{
+    if (record->ending != RECORD_NOT_ENDED)
+        return;
+    if (recorder_state == RECORDER_RECORDING) {
+        if (recorder_before_verdict)
+            recorder_before_verdict();
+        clock_activity->running_lanes = lane_others();
+    }
+    uint32_t not_ended = RECORD_NOT_ENDED;
+    atomic_compare_exchange_strong(&record->ending, &not_ended, ending);
+}
+
 static int conclude(enum record_ending ending, int status)
 {
     if (recorder_state == RECORDER_ASLEEP || session.pid != getpid())
         return status;
-    uint32_t not_ended = RECORD_NOT_ENDED;
     if (record)
-        atomic_compare_exchange_strong(&record->ending, &not_ended, ending);
+        note_ending(ending);
     int verdict = session.in_run ? 0 : bare_verdict();
     return status & 0xff || !verdict ? status : verdict;
 }
 
 int recorder_cut_short(int status)
 {
-    return conclude(RECORD_CUT_SHORT, status);
+    return conclude(status & 0xff ? RECORD_CUT_SHORT : RECORD_FINISHED, status);
 }
 
 bool recorder_exec_begin(const char *path)
@@ -164,19 +177,27 @@ static __attribute__((constructor)) void prepare(void)
 }
 
 /* Not inlined, so that its buffers and those of dlopen are never on a small stack together. */
-static RARE bool start(const char *missing_unwinder)
+static RARE bool start(const char *missing_unwinder, bool is_go)
 {
     if (!session_open())
         return false;
     stack_start();
     if (!events_start())
         return false;
+    clock_activity->exits_unseen = is_go;
     if (missing_unwinder)
         record_note(false, "%s could not be loaded, so stacks have no native frames",
                     missing_unwinder);
     taken_signal = session.control->signal;
     take_signal(taken_signal);
     return true;
+}
+
+/* Go's runtime ends the process by a system call of its own. */
+static RARE bool is_go_program(void)
+{
+    struct image image;
+    return image_defining("_cgo_topofstack", &image) && !image.path[0];
 }
 
 static atomic_bool has_started;
@@ -193,9 +214,10 @@ bool recorder_start(void)
         int error = errno;
         prepare(); /* another library's constructor can get here before ours runs */
         const char *missing_unwinder = unwinder_load();
+        bool is_go = is_go_program();
         slowpath_enter();
         if (recorder_state == RECORDER_ASLEEP)
-            recorder_state = start(missing_unwinder) ? RECORDER_RECORDING : RECORDER_BROKEN;
+            recorder_state = start(missing_unwinder, is_go) ? RECORDER_RECORDING : RECORDER_BROKEN;
         slowpath_leave();
         errno = error;
     }

@@ -23,6 +23,9 @@ bool recorder_has_started(void);
 /* Has a report made while the process carries on. Safe in a signal handler. */
 void recorder_report_now(bool wait);
 
+/* If set, this is called as the process ends, perhaps in a signal handler. */
+extern void (*recorder_before_verdict)(void);
+
 /* The process is about to end without its destructors. Returns the status to end with.
  * Safe in a signal handler and after vfork. */
 int recorder_cut_short(int status);

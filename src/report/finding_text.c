@@ -44,11 +44,12 @@ static const char *title(const struct finding *finding)
     if (finding->kind == KIND_POOL)
         return heap_printf("%s lay idle in pools when %s ran out (%s)", text_size(finding->bytes),
                            description, origin);
+    if (finding->kind == KIND_GROWTH && !finding->bytes)
+        return heap_printf("%s × %s piled up, where %s may (%s)", text_number(finding->count),
+                           description, text_number(limits_for_handles(finding)), origin);
     if (finding->kind == KIND_GROWTH)
-        return heap_printf("%s kept rising, to %s (%s)", description,
-                           finding->bytes ? text_size(finding->bytes)
-                                          : text_count(finding->count, "handle"),
-                           origin);
+        return heap_printf("%s in %s of %s piled up (%s)", text_size(finding->bytes),
+                           text_count(finding->count, "allocation"), description, origin);
     if (finding->kind == KIND_OOM)
         return heap_printf("no room for %s (%s)%s",
                            finding->bytes
@@ -93,7 +94,7 @@ static const char *quantity(const struct finding *finding, double amount)
 
 static void write_rate(const struct finding *finding, FILE *out)
 {
-    fprintf(out, "  it rose through the run, by %s a call and %s a second\n",
+    fprintf(out, "  it rose by %s a call and %s a second\n",
             quantity(finding, finding->rate.per_call),
             finding->bytes || finding->rate.per_second < 100
                 ? quantity(finding, finding->rate.per_second)
@@ -103,7 +104,7 @@ static void write_rate(const struct finding *finding, FILE *out)
 static void write_pool(const struct pool *pool, enum kind kind, FILE *out)
 {
     fprintf(out, "  in the pool \"%s\"", text_inert(pool->name));
-    if (pool->reserved_bytes && (kind == KIND_LEAK || kind == KIND_LIVE))
+    if (pool->reserved_bytes && kind_is_held(kind))
         fprintf(out, ", which has %s reserved and %s used", text_size(pool->reserved_bytes),
                 text_size(pool->used_bytes));
     else if (pool->peak_reserved_bytes)
@@ -116,9 +117,10 @@ static void write_explanation(const struct findings *findings, const struct find
                               FILE *out)
 {
     if (finding->kind == KIND_GC)
-        fprintf(out,
-                "  only Python's cycle collector freed this, and up to %s waited for it at once\n",
-                text_size(finding->waited_bytes));
+        fprintf(
+            out,
+            "  only Python's cycle collector could free this, and up to %s waited for it at once\n",
+            text_size(finding->waited_bytes));
     else if (finding->kind != KIND_GROWTH)
         write_fates(finding, out);
     const char *where = where_text(findings, finding);
@@ -133,6 +135,8 @@ static void write_explanation(const struct findings *findings, const struct find
         fprintf(out, "  suppressed by %s\n", text_inert(finding->suppressed_by));
     if (finding->rate.per_call > 0)
         write_rate(finding, out);
+    if (finding->bound)
+        fprintf(out, "  this passes: %s\n", text_inert(finding->bound));
     const struct pool *pool =
         finding->pool ? findings_pool(findings, finding->pool, finding->device) : NULL;
     if (pool && finding->kind != KIND_MISUSE)

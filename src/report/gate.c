@@ -21,7 +21,7 @@ const struct gate *gate_load(const struct options *options)
     static bool loaded;
     if (loaded)
         return &gate;
-    gate = (struct gate){options->fail_on, options->max_leak,
+    gate = (struct gate){options->fail_on, options->max_leak, options->max_growth,
                          .baseline = options->baseline ? &baseline : NULL};
     const char *flag = "suppressions";
     const char *problem =

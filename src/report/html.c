@@ -24,8 +24,7 @@ static void write_data(json_t *value, FILE *out)
 
 static json_t *describe(const struct findings *findings, const struct finding *finding)
 {
-    bool is_held =
-        !finding->suppressed_by && (finding->kind == KIND_LEAK || finding->kind == KIND_LIVE);
+    bool is_held = !finding->suppressed_by && kind_is_held(finding->kind);
     struct labels path = is_held ? profile_labels(&finding->stack) : (struct labels){0};
     return json_pack("{s:s, s:b, s:b, s:I, s:s, s:s, s:o}", "kind", kind_name(finding->kind),
                      "fails", finding->fails, "suppressed", finding->suppressed_by != NULL, "bytes",

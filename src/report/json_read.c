@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "symbols/project.h"
 
 enum { MAX_REPORT_SIZE = INT_MAX };
 
@@ -196,6 +197,8 @@ static void read_finding(struct reader *reader, struct findings *findings, const
         .released = number(reader, object, "released", false),
         .held_bytes = number(reader, object, "held_bytes", false),
         .waited_bytes = number(reader, object, "waited_bytes", false),
+        .unfreed_bytes = number(reader, object, "unfreed_bytes", false),
+        .bound = string(reader, object, "bound"),
         .rate = {real(reader, rate, "per_call"), real(reader, rate, "per_second")},
         .pool = string(reader, object, "pool"),
         .first_requester = string(reader, object, "first_requester"),
@@ -229,6 +232,7 @@ static struct process read_process(struct reader *reader, const json_t *object)
     while (process.word_count < json_array_size(command))
         HEAP_APPEND(process.command, process.word_count,
                     string_at(reader, command, process.word_count, "command"));
+    project_note_command(process.command, process.word_count);
     return process;
 }
 

@@ -87,22 +87,24 @@ static json_t *shares(const struct finding *finding)
 static void write_finding(const struct finding *finding, FILE *out)
 {
     json_stream_open(
-        json_pack("{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I, "
-                  "s:I, s:o*, s:o*, s:o*, s:s*, s:s*, s:s*, s:s*, s:o}",
-                  "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
-                  "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
-                  finding->resource, "description", finding->description, "device",
-                  device(finding->device), "message", finding->message, "bytes",
-                  (json_int_t)finding->bytes, "count", (json_int_t)finding->count, "size",
-                  (json_int_t)finding->size, "created", (json_int_t)finding->created, "torn_down",
-                  (json_int_t)finding->torn_down, "released", (json_int_t)finding->released,
-                  "held_bytes",
-                  finding->kind == KIND_OOM ? json_integer((json_int_t)finding->held_bytes) : NULL,
-                  "waited_bytes",
-                  finding->kind == KIND_GC ? json_integer((json_int_t)finding->waited_bytes) : NULL,
-                  "rate", rate(finding->rate), "pool", finding->pool, "first_requester",
-                  finding->first_requester, "suppressed_by", finding->suppressed_by, "baseline",
-                  json_novelty_names[finding->novelty], "shares", shares(finding)),
+        json_pack(
+            "{s:s, s:s, s:b, s:s?, s:s?, s:s?, s:s*, s:o, s:s*, s:I, s:I, s:I, s:I, s:I, "
+            "s:I, s:o*, s:o*, s:o*, s:o*, s:s*, s:s*, s:s*, s:s*, s:s*, s:o}",
+            "kind", kind_name(finding->kind), "id", heap_printf("%016" PRIx64, finding->id),
+            "fails", finding->fails, "api", finding->api, "call", finding->call, "resource",
+            finding->resource, "description", finding->description, "device",
+            device(finding->device), "message", finding->message, "bytes",
+            (json_int_t)finding->bytes, "count", (json_int_t)finding->count, "size",
+            (json_int_t)finding->size, "created", (json_int_t)finding->created, "torn_down",
+            (json_int_t)finding->torn_down, "released", (json_int_t)finding->released, "held_bytes",
+            finding->kind == KIND_OOM ? json_integer((json_int_t)finding->held_bytes) : NULL,
+            "waited_bytes",
+            finding->kind == KIND_GC ? json_integer((json_int_t)finding->waited_bytes) : NULL,
+            "unfreed_bytes",
+            finding->unfreed_bytes ? json_integer((json_int_t)finding->unfreed_bytes) : NULL,
+            "rate", rate(finding->rate), "bound", finding->bound, "pool", finding->pool,
+            "first_requester", finding->first_requester, "suppressed_by", finding->suppressed_by,
+            "baseline", json_novelty_names[finding->novelty], "shares", shares(finding)),
         out);
     write_stack(&finding->stack, out);
     fputs(", \"related\": [", out);
@@ -124,9 +126,11 @@ static json_t *summary(const struct findings *findings)
 {
     const struct total *leaked = &findings->totals[KIND_LEAK], *live = &findings->totals[KIND_LIVE];
     return json_pack(
-        "{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "leaked_bytes", (json_int_t)leaked->bytes,
+        "{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "leaked_bytes", (json_int_t)leaked->bytes,
         "leaked_count", (json_int_t)leaked->count, "live_bytes", (json_int_t)live->bytes,
-        "cached_bytes", (json_int_t)findings->cached_bytes, "suppressed_bytes",
+        "kept_bytes", (json_int_t)findings->totals[KIND_KEPT].bytes, "growth_bytes",
+        (json_int_t)findings->totals[KIND_GROWTH].bytes, "cached_bytes",
+        (json_int_t)findings->cached_bytes, "suppressed_bytes",
         (json_int_t)findings->suppressed_bytes, "peak_bytes", (json_int_t)findings->peak_bytes,
         "allocations", (json_int_t)findings->allocations);
 }

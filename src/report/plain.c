@@ -32,47 +32,56 @@ static bool any_ended(const struct findings *findings, enum ending ending)
     return false;
 }
 
-static bool all_live_memory_is_explained(const struct findings *findings)
-{
-    for (size_t i = 0; i < findings->count; i++)
-        if (findings->all[i]->kind == KIND_LIVE && !findings->all[i]->message)
-            return false;
-    return true;
-}
-
 static const char *amount(const struct total *total)
 {
     return heap_printf("%s in %s from %s", text_size(total->bytes),
                        text_count(total->count, "allocation"), text_count(total->sites, "site"));
 }
 
+/* What the findings of one kind come to; NULL for a kind that makes no headline. */
+static const char *outcome_of(const struct findings *findings, enum kind kind)
+{
+    const struct total *total = &findings->totals[kind];
+    switch (kind) {
+    case KIND_LEAK:
+        return heap_printf("leaked %s", amount(total));
+    case KIND_MISUSE:
+        return heap_printf("made %s at %s", text_count(total->count, "invalid free"),
+                           text_count(total->sites, "site"));
+    case KIND_UNCHECKED:
+        return "could not be checked";
+    case KIND_OOM:
+        return heap_printf("had %s for lack of memory",
+                           text_count(total->count, "failed allocation"));
+    case KIND_GROWTH:
+        return heap_printf("piled up %s at %s",
+                           total->bytes ? text_size(total->bytes)
+                                        : text_count(total->count, "handle"),
+                           text_count(total->sites, "site"));
+    case KIND_POOL:
+        return heap_printf("left %s idle in a pool that kept growing", text_size(total->bytes));
+    case KIND_GC:
+        return heap_printf("left %s to the cycle collector", amount(total));
+    case KIND_LIVE:
+        if (!any_ended(findings, ENDED_RUNNING))
+            return heap_printf("ended without clean-up, holding %s", amount(total));
+        return heap_printf("%s %s", findings->process_count == 1 ? "holds" : "hold", amount(total));
+    case KIND_KEPT:
+        return findings->failed ? heap_printf("kept %s", amount(total)) : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* Findings are in the order of their weight, the failing ones first. */
 static const char *headline(const struct findings *findings)
 {
-    const struct total *totals = findings->totals;
-    if (totals[KIND_LEAK].count)
-        return heap_printf("leaked %s", amount(&totals[KIND_LEAK]));
-    if (totals[KIND_MISUSE].count)
-        return heap_printf("made %s at %s", text_count(totals[KIND_MISUSE].count, "invalid free"),
-                           text_count(totals[KIND_MISUSE].sites, "site"));
-    if (totals[KIND_UNCHECKED].count)
-        return "could not be checked";
-    if (totals[KIND_OOM].count)
-        return heap_printf("had %s for lack of memory",
-                           text_count(totals[KIND_OOM].count, "failed allocation"));
-    if (totals[KIND_GROWTH].count)
-        return heap_printf("kept taking more at %s", text_count(totals[KIND_GROWTH].sites, "site"));
-    if (totals[KIND_POOL].count)
-        return heap_printf("left %s idle in a pool that kept growing",
-                           text_size(totals[KIND_POOL].bytes));
-    if (totals[KIND_GC].count)
-        return heap_printf("left %s to the cycle collector", amount(&totals[KIND_GC]));
-    if (totals[KIND_LIVE].count && any_ended(findings, ENDED_RUNNING))
-        return heap_printf("%s %s", findings->process_count == 1 ? "holds" : "hold",
-                           amount(&totals[KIND_LIVE]));
-    if (totals[KIND_LIVE].count && all_live_memory_is_explained(findings))
-        return heap_printf("left %s with a daemon thread", amount(&totals[KIND_LIVE]));
-    if (totals[KIND_LIVE].count)
-        return heap_printf("ended without clean-up, holding %s", amount(&totals[KIND_LIVE]));
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->all[i];
+        const char *outcome = finding->bound ? NULL : outcome_of(findings, finding->kind);
+        if (outcome)
+            return outcome;
+    }
     if (any_ended(findings, ENDED_RUNNING))
         return "leaked no memory so far";
     return any_ended(findings, ENDED_EXIT) ? "leaked no memory"
@@ -84,23 +93,53 @@ static const char *listed(const char *list, const char *item)
     return heap_printf("%s%s%s", list, list[0] ? ", " : "", item);
 }
 
+/* What is accounted for is only counted. So are handles that were left at the end, unless they may
+ * explain a leak. */
+static bool is_shown(const struct findings *findings, const struct finding *finding)
+{
+    if (finding->fails || (finding->kind != KIND_KEPT && finding->kind != KIND_HANDLE))
+        return true;
+    return finding->kind == KIND_HANDLE &&
+           (findings->totals[KIND_LEAK].count || any_ended(findings, ENDED_RUNNING));
+}
+
+static const char *against_limit(const struct findings *findings, enum kind kind)
+{
+    static const char *const what[KIND_COUNT] = {[KIND_GROWTH] = "of growth",
+                                                 [KIND_POOL] = "idle in pools",
+                                                 [KIND_GC] = "of garbage at once"};
+    const struct limits *limits = &findings->limits;
+    const char *beyond = findings->has_baseline ? " beyond the baseline" : "";
+    if (kind == KIND_LEAK)
+        return heap_printf("%s leaked%s (limit %s)", text_count(limits->bytes[kind], "byte"),
+                           beyond, text_number(limits->max_leak));
+    if (!what[kind] || limits->bytes[kind] <= limits->max_growth)
+        return NULL;
+    return heap_printf("%s %s%s (limit %s)", text_size(limits->bytes[kind]), what[kind], beyond,
+                       text_size(limits->max_growth));
+}
+
 static const char *verdict_details(const struct findings *findings)
 {
-    uint64_t failing[KIND_COUNT] = {0};
-    for (size_t i = 0; i < findings->count; i++)
-        failing[findings->all[i]->kind] += findings->all[i]->fails;
+    uint64_t failing[KIND_COUNT] = {0}, passing[KIND_COUNT] = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->all[i];
+        bool is_allowed_leak = finding->kind == KIND_LEAK &&
+                               findings->limits.bytes[KIND_LEAK] <= findings->limits.max_leak;
+        if (finding->fails)
+            failing[is_allowed_leak ? KIND_GROWTH : finding->kind]++;
+        else if (is_shown(findings, finding))
+            passing[finding->kind]++;
+    }
 
-    const char *reasons = "", *others = "";
-    if (failing[KIND_LEAK] || !findings->failed)
-        reasons = heap_printf("%s leaked%s (limit %s)", text_count(findings->counted_leak, "byte"),
-                              findings->has_baseline ? " beyond the baseline" : "",
-                              text_number(findings->max_leak));
+    const char *reasons = findings->failed ? "" : against_limit(findings, KIND_LEAK), *others = "";
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         const char *noun = heap_printf("%s finding", kind_name(kind));
-        if (failing[kind] && kind != KIND_LEAK)
-            reasons = listed(reasons, text_count(failing[kind], noun));
-        if (findings->totals[kind].sites > failing[kind])
-            others = listed(others, text_count(findings->totals[kind].sites - failing[kind], noun));
+        const char *limited = against_limit(findings, kind);
+        if (failing[kind])
+            reasons = listed(reasons, limited ? limited : text_count(failing[kind], noun));
+        if (passing[kind])
+            others = listed(others, text_count(passing[kind], noun));
     }
     return others[0] ? heap_printf("%s; not failing: %s", reasons, others) : reasons;
 }
@@ -109,13 +148,17 @@ static const char *usage_of(const struct findings *findings)
 {
     const char *usage = heap_printf("peak %s, %s", text_size(findings->peak_bytes),
                                     text_count(findings->allocations, "allocation"));
-    if (findings->count || findings->cached_bytes)
+    if (findings->totals[KIND_KEPT].count)
+        usage = heap_printf("%s, %s kept", usage, text_size(findings->totals[KIND_KEPT].bytes));
+    if (findings->cached_bytes)
         usage = heap_printf("%s, %s cached", usage, text_size(findings->cached_bytes));
-    if (findings->count || findings->suppressed_count)
-        usage = heap_printf("%s, %s suppressed", usage, text_size(findings->suppressed_bytes));
-    return findings->suppressed_count
-               ? heap_printf("%s in %s", usage, text_count(findings->suppressed_count, "finding"))
-               : usage;
+    if (findings->totals[KIND_HANDLE].count)
+        usage = heap_printf("%s, %s open", usage,
+                            text_count(findings->totals[KIND_HANDLE].count, "handle"));
+    if (findings->suppressed_count)
+        usage = heap_printf("%s, %s suppressed in %s", usage, text_size(findings->suppressed_bytes),
+                            text_count(findings->suppressed_count, "finding"));
+    return usage;
 }
 
 static void write_suppressed(const struct findings *findings, FILE *out)
@@ -158,14 +201,17 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
     const char *verdict = heap_printf("%s%s%s", findings->failed ? style.red : style.green,
                                       findings->failed ? "FAIL" : "PASS", style.plain);
     const char *usage = usage_of(findings);
-    if (findings->count)
-        fprintf(out, "gpuleak: %s\n", plain_headline(findings));
+    size_t shown = 0;
     for (size_t i = 0; i < findings->count; i++) {
-        if (i <= MAX_IN_FULL)
+        if (!is_shown(findings, findings->all[i]))
+            continue;
+        if (!shown)
+            fprintf(out, "gpuleak: %s\n", plain_headline(findings));
+        if (shown <= MAX_IN_FULL)
             fputc('\n', out);
-        finding_text_write(findings, findings->all[i], i < MAX_IN_FULL, &style, out);
+        finding_text_write(findings, findings->all[i], shown++ < MAX_IN_FULL, &style, out);
     }
-    if (findings->count) {
+    if (shown) {
         fputc('\n', out);
         write_suppressed(findings, out);
     }
@@ -175,7 +221,7 @@ void plain_report_write(const struct findings *findings, bool colour, FILE *out)
         fprintf(out, "gpuleak: unused suppression: %s\n",
                 text_inert(findings->unused_suppressions[i]));
 
-    if (findings->count)
+    if (shown)
         fprintf(out, "%s\ngpuleak: %s: %s\n", usage, verdict, verdict_details(findings));
     else
         fprintf(out, "gpuleak: %s: %s (%s)\n", verdict, plain_headline(findings), usage);

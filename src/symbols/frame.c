@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "symbols/project.h"
 
 static const char *const interpreter_modules[] = {
     "python",      "python[0-9]*", "platform-python*", "libpython*",
@@ -11,17 +12,15 @@ static const char *const interpreter_modules[] = {
 static const char *const interpreter_functions[] = {"Py[A-Z_]*", "_Py[A-Z_]*", NULL};
 static const char *const interpreter_files[] = {"<frozen *>", NULL};
 
+static const char *const generated_files[] = {"<*", NULL};
+static const char *const typed_files[] = {"<stdin>", "<ipython-input-*", "<python-input-*", NULL};
+
 static const char *const vendor_modules[] = {
     "libc.so*",        "libc-[0-9]*", "ld-linux*",   "ld-[0-9]*",   "libdl[.-]*",
     "libpthread[.-]*", "libstdc++*",  "libgcc_s*",   "libcuda.so*", "libcudart[.-]*",
     "libOpenCL[.-]*",  "libpocl*",    "libnvidia-*", NULL};
 static const char *const vendor_functions[] = {"_start", "__cudart[0-9]*", "libcudart_static_*",
                                                "cudart::*", NULL};
-
-static const char *const library_paths[] = {
-    "*/site-packages/*", "*/dist-packages/*", "*/lib/python3.*",
-    "*/lib64/python3.*", "/usr/lib*",         "/lib*",
-    "/usr/include/*",    "/usr/local/cuda*",  NULL};
 
 static bool matches(const char *const *patterns, const char *text)
 {
@@ -46,9 +45,12 @@ static enum frame_role role_of(const struct frame *frame)
     if (!frame->python && (matches(vendor_modules, base_name(frame->module)) ||
                            matches(vendor_functions, frame->function)))
         return FRAME_VENDOR;
-    return matches(library_paths, frame->module) || matches(library_paths, frame->file)
-               ? FRAME_LIBRARY
-               : FRAME_USER;
+    /* The user's binary holds code from libraries' headers, and --project may name either. */
+    if (frame->file && !project_has(frame->file) && project_is_installed(frame->file))
+        return FRAME_LIBRARY;
+    const char *place = frame->python ? frame->file : frame->module;
+    bool is_named_by_source = frame->file && project_names(frame->file);
+    return !place || project_has(place) || is_named_by_source ? FRAME_USER : FRAME_LIBRARY;
 }
 
 /* Without a line, the address is all that tells two calls in one function apart. */
@@ -60,6 +62,8 @@ static uint64_t position(const struct frame *frame)
 void frame_finish(struct frame *frame)
 {
     frame->role = role_of(frame);
+    frame->is_generated = frame->python && matches(generated_files, frame->file) &&
+                          !matches(typed_files, frame->file);
     uint64_t name = hash_text(HASH_SEED, frame->function);
     frame->place_hash =
         hash_pair(hash_text(hash_text(name, frame->file), frame->module), position(frame));
@@ -105,15 +109,27 @@ uint64_t stack_name_hash(const struct stack *stack, uint64_t seed)
     return seed;
 }
 
+bool stack_has_python(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i]->python)
+            return true;
+    return false;
+}
+
 const struct frame *stack_user_frame(const struct stack *stack)
 {
-    const struct frame *native = NULL;
+    const struct frame *native = NULL, *generated = NULL;
     for (size_t i = 0; i < stack->depth; i++) {
         const struct frame *frame = stack->frames[i];
-        if (frame->role == FRAME_USER && frame->python)
+        if (frame->role != FRAME_USER)
+            continue;
+        if (frame->python && !frame->is_generated)
             return frame;
-        if (frame->role == FRAME_USER && (!native || (frame->line && !native->line)))
+        if (frame->python && !generated)
+            generated = frame;
+        if (!frame->python && (!native || (frame->line && !native->line)))
             native = frame;
     }
-    return native;
+    return generated ? generated : native;
 }

@@ -16,12 +16,14 @@ enum frame_role {
 /* Texts are valid UTF-8, or NULL where unknown. */
 struct frame {
     const char *function, *file, *module;
-    const char *source; /* the line itself, for the user's own code */
+    const char *source;      /* the line itself, for the user's own code */
+    const char *source_path; /* where a Python frame's file can be read; NULL in a saved report */
     int line;
     uint64_t address; /* within the module */
     bool python, inlined;
 
     enum frame_role role;
+    bool is_generated;   /* Python code that was compiled from a string */
     uint64_t place_hash; /* equal for frames that are the same place */
     uint64_t name_hash;  /* the same without lines or addresses; 0 if that leaves nothing stable */
 };
@@ -41,6 +43,8 @@ uint64_t stack_site_hash(const struct stack *stack);
 
 /* Survives rebuilds and edits that move lines. */
 uint64_t stack_name_hash(const struct stack *stack, uint64_t seed);
+
+bool stack_has_python(const struct stack *stack);
 
 /* The frame that the user should look at first, or NULL. */
 const struct frame *stack_user_frame(const struct stack *stack);

@@ -10,7 +10,7 @@
 enum { MAX_FILE_SIZE = 16 << 20, MAX_LINE_LENGTH = 200 };
 
 struct source {
-    const char *path;
+    const char *path, *text;
     char **lines;
     size_t count;
     UT_hash_handle hh;
@@ -28,11 +28,12 @@ static void read_lines(struct source *source)
     if (fread(text, 1, (size_t)file.st_size, in) >= 3 && strncmp(text, "\ufeff", 3) == 0)
         text += 3;
     fclose(in);
+    source->text = heap_strdup(text);
     for (char *line; (line = strsep(&text, "\n"));)
         HEAP_APPEND(source->lines, source->count, line);
 }
 
-const char *source_line(const char *path, int line)
+static struct source *source_at(const char *path)
 {
     static struct source *sources;
     struct source *source;
@@ -43,6 +44,22 @@ const char *source_line(const char *path, int line)
         read_lines(source);
         HASH_ADD_KEYPTR(hh, sources, source->path, strlen(path), source);
     }
+    return source;
+}
+
+const char *source_text(const char *path)
+{
+    return source_at(path)->text;
+}
+
+void source_provide(const char *path, const char *text)
+{
+    source_at(path)->text = text;
+}
+
+const char *source_line(const char *path, int line)
+{
+    const struct source *source = source_at(path);
     if (line < 1 || (size_t)line > source->count)
         return NULL;
     const char *text = path_trim(source->lines[line - 1]);

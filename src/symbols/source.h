@@ -1,6 +1,11 @@
-/* Lines of the user's source files, for the report. */
+/* Source files, for the report. Each is read once. */
 #pragma once
 
-/* The line without its indentation and cut to a readable length, or NULL. Each file is read once.
- */
+/* The line without its indentation and cut to a readable length, or NULL. */
 const char *source_line(const char *path, int line);
+
+/* The whole file, or NULL. */
+const char *source_text(const char *path);
+
+/* Gives source that is in no file, such as that of python -c, a path to be asked for by. */
+void source_provide(const char *path, const char *text);

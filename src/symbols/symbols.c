@@ -52,8 +52,13 @@ static void finish(const struct symbols *symbols, struct frame *frame, const cha
     frame_finish(frame);
     char path[PATH_MAX];
     const char *directory = record_text(symbols->record, symbols->record->header->directory);
-    if (frame->role == FRAME_USER && file && path_join(path, directory ? directory : "", file))
+    if (!file || !path_join(path, directory ? directory : "", file))
+        return;
+    if (frame->role == FRAME_USER)
         frame->source = source_line(path, frame->line);
+    if (frame->python)
+        frame->source_path =
+            strcmp(file, "<string>") == 0 ? symbols->inline_script : heap_strdup(path);
 }
 
 static void resolve_native(struct symbols *symbols, const struct record_native_frame *recorded,

@@ -39,9 +39,7 @@ static bool grows(uint64_t *seed, uint64_t steps, uint64_t slope, uint64_t tooth
     }
     history_touch(&history, now, level);
     history_add_to(levels, &history, now, 0);
-    bool found = growth_find(levels, now, steps, &(struct growth){0});
-    ck_assert(!found || growth_is_possible(levels, now));
-    return found;
+    return growth_find(levels, now, steps, &(struct growth){0});
 }
 
 START_TEST(tells_growth_at_any_length_and_pace)

@@ -10,10 +10,13 @@ enum { LINK_STACKS = 64 };
 static struct record {
     struct record_header header;
     struct record_timeline timeline;
+    struct record_activity activity;
     struct record_site site;
     struct record_usage usage;
+    struct record_course course;
     struct record_site other_site;
     struct record_usage other_usage;
+    struct record_course other_course;
     struct record_link links[RECORD_ROLE_COUNT][LINK_STACKS];
 } record;
 
@@ -39,6 +42,7 @@ static void start(void)
     memset(&record, 0, sizeof record);
     record.site.is_memory = record.other_site.is_memory = true;
     record.header.timeline = REF(record.timeline);
+    record.header.activity = REF(record.activity);
     lane_forget();
     ledger_start(&record.header, find_link);
 }

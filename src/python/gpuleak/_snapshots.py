@@ -19,6 +19,8 @@ _NOTHING_YET = {
             "leaked_bytes",
             "leaked_count",
             "live_bytes",
+            "kept_bytes",
+            "growth_bytes",
             "cached_bytes",
             "suppressed_bytes",
             "peak_bytes",

@@ -1,10 +1,8 @@
-#include "pools/pytorch.h"
-
-#include <string.h>
-
+/* PyTorch's caching allocator, which tells its profiler of every block. */
 #include "pools/pool.h"
 #include "record/writer.h"
 #include "recorder/recorder.h"
+#include "route/redirect.h"
 
 enum { DEVICE_TYPE_CUDA = 1, MAX_DEVICES = 128 };
 
@@ -64,39 +62,12 @@ static void report_failure(int64_t size, size_t used, size_t reserved, struct de
 }
 
 /* The totals are size_t (m) from PyTorch 2.0, and int64_t (l) before. */
-static const struct report {
-    const char *symbol;
-    void *wrapper, *_Atomic *real;
-} reports[] = {
+static const struct redirect reports[] = {
     {"_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE", report_block, &real_block},
     {"_ZN3c1027reportMemoryUsageToProfilerEPvlllNS_6DeviceE", report_block, &real_block},
     {"_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE", report_failure, &real_failure},
     {"_ZN3c1027reportOutOfMemoryToProfilerElllNS_6DeviceE", report_failure, &real_failure},
+    {NULL},
 };
 
-static const struct report *report_named(const char *symbol)
-{
-    /* Every import of every library is asked about, so most must fail at once. */
-    static const char prefix[] = "_ZN3c1027report";
-    for (size_t i = 0; i < sizeof prefix - 1; i++)
-        if (symbol[i] != prefix[i])
-            return NULL;
-    for (size_t i = 0; i < sizeof reports / sizeof reports[0]; i++)
-        if (strcmp(symbol, reports[i].symbol) == 0)
-            return &reports[i];
-    return NULL;
-}
-
-bool pytorch_reports_through(const char *symbol)
-{
-    return report_named(symbol);
-}
-
-void *pytorch_bind(const char *symbol, void *real)
-{
-    const struct report *report = report_named(symbol);
-    void *known = NULL;
-    bool first_or_same =
-        atomic_compare_exchange_strong(report->real, &known, real) || known == real;
-    return first_or_same ? report->wrapper : real;
-}
+const struct redirects pytorch_redirects = {"_ZN3c1027report", reports};

@@ -1,0 +1,175 @@
+"""What shutdown.py can tell from a class about the GPU memory of its instances.
+
+A framework's owners.py may define:
+
+    OWNERS                    by class name: the handles that an instance owns
+    POINTERS                  by class name: the address that an instance stands for
+    is_held_natively(each)    whether the framework's native code explains a stray reference to it
+    hidden_allocations(each)  how many allocations it may own that OWNERS does not give
+
+Attributes are read past any hook of the class, so that none of the user's code runs.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+
+TYPE_CHECKING = False  # importing typing would delay every exit
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import ModuleType
+    from typing import Any
+
+    Reader = Callable[[Any], Iterable[int]]
+
+Function = type(lambda: None)
+MAX_CTYPES_SIZE = 4096
+
+
+def of_class(kind: type, name: str) -> Any:
+    try:
+        return vars(type)[name].__get__(kind)
+    except AttributeError:
+        return ""
+
+
+def package_of(kind: type) -> str:
+    module = of_class(kind, "__module__")
+    return module.partition(".")[0] if type(module) is str else ""
+
+
+def namespace(module: Any) -> dict[str, Any]:
+    return vars(type(sys))["__dict__"].__get__(module)  # type: ignore[no-any-return]
+
+
+def file_of(module: Any) -> str:
+    path = namespace(module).get("__file__") if issubclass(type(module), type(sys)) else None
+    return path if type(path) is str else ""
+
+
+def is_installed(module: Any) -> bool:
+    if module is sys.modules.get("__main__"):
+        return False
+    path = file_of(module)
+    return not path or "/lib/python3" in path or "/lib64/python3" in path or "-packages/" in path
+
+
+def words_of_ctypes(value: Any) -> Iterable[int]:
+    """One that does not own its memory may lie over an address that is no longer good."""
+    base = next(each for each in type(value).__mro__ if each.__name__ == "_CData")
+    if not vars(base)["_b_needsfree_"].__get__(value):
+        return ()
+    view = memoryview(value)
+    if view.nbytes % 8 or view.nbytes > MAX_CTYPES_SIZE:
+        return ()
+    return memoryview(view.tobytes()).cast("Q").tolist()
+
+
+def within_numpy_array(array: Any) -> list[object]:
+    base = sys.modules["numpy"].ndarray
+    owner = base.base.__get__(array)
+    if owner is not None:
+        return [owner]
+    holds_objects = base.dtype.__get__(array).kind == "O"
+    return list(base.flat.__get__(array)) if holds_objects else []
+
+
+class Class:
+    def __init__(self, kind: type, classes: Classes) -> None:
+        self.kind, self.classes = kind, classes
+        self.package = package_of(kind)
+        self.bases = of_class(kind, "__mro__")
+        self.names = [(package_of(base), of_class(base, "__name__")) for base in self.bases]
+        self.framework = next(filter(None, (classes.frameworks.get(p) for p, _ in self.names)), None)
+        self.is_class = ("builtins", "type") in self.names
+        self.is_greenlet = ("greenlet", "greenlet") in self.names
+        self.finalizer = self.member("__del__")
+        self.owned: Reader | None = self.from_frameworks("OWNERS")
+        # Some objects do not show the collector what they refer to.
+        self.hidden_referents = within_numpy_array if ("numpy", "ndarray") in self.names else None
+        self.addresses: Reader | None = None
+        if ("_ctypes", "_CData") in self.names:
+            self.addresses = words_of_ctypes
+        elif pointer := self.from_frameworks("POINTERS"):
+            self.addresses = lambda each: [pointer(each)]
+        self.finalizer_names = self.names_in_finalizer() if type(self.finalizer) is Function else ()
+
+    def member(self, name: str) -> Any:
+        for base in self.bases:
+            if name in (members := of_class(base, "__dict__")):
+                return members[name]
+        return None
+
+    def from_frameworks(self, table: str) -> Any:
+        for package, name in self.names:
+            if found := getattr(self.classes.frameworks.get(package), table, {}).get(name):
+                return found
+        return None
+
+    def names_in_finalizer(self) -> set[str]:
+        """The names that __del__ uses, itself or through the class's other methods."""
+        names, pending = set(), ["__del__"]
+        while pending:
+            if (name := pending.pop()) not in names:
+                names.add(name)
+                for base in self.bases:
+                    method = of_class(base, "__dict__").get(name)
+                    method = method.fget if type(method) is property else method
+                    pending += method.__code__.co_names if type(method) is Function else ()
+        return names
+
+    def freed_by_finalizer(self, owner: Any) -> list[int]:
+        """A class's __del__ is taken to free the pointers that it names."""
+        slot = type(vars(Function)["__globals__"])
+        has_dict = of_class(self.kind, "__dictoffset__")
+        attributes = object.__getattribute__(owner, "__dict__") if has_dict else {}
+        parts = [attributes[name] for name in self.finalizer_names if name in attributes]
+        members = map(self.member, self.finalizer_names)
+        parts += [member.__get__(owner) for member in members if type(member) is slot]
+        return self.classes.addresses_among(parts)
+
+    def path_of_code(self) -> str:
+        """How the paths start of the code that would allocate for an instance; "" for none."""
+        module = sys.modules.get(self.package)
+        path = file_of(module)
+        if is_installed(module) or path.endswith(".so"):
+            return path.removesuffix("__init__.py")
+        if type(self.finalizer) is Function:
+            return str(self.finalizer.__code__.co_filename)
+        native_file = file_of(sys.modules.get(of_class(self.kind, "__module__")))
+        return native_file if native_file.endswith(".so") else ""
+
+    def hidden_allocations(self, each: Any) -> int:
+        count = getattr(self.framework, "hidden_allocations", None)
+        return int(count(each)) if count else int(not self.owned)
+
+    def is_held_natively(self, each: Any) -> bool:
+        """Native code keeps callbacks, frames and namespaces, but has no use for a stray list."""
+        if test := getattr(self.framework, "is_held_natively", None):
+            return bool(test(each))
+        if self.is_class or self.is_greenlet:
+            return True
+        is_standard = self.package in sys.builtin_module_names or self.package == "functools"
+        return is_standard and self.kind not in (list, tuple)
+
+
+class Classes:
+    def __init__(self, frameworks: dict[str, ModuleType]) -> None:
+        self.frameworks = frameworks
+        self.known: dict[int, Class] = {}
+
+    def of(self, each: object) -> Class:
+        key = id(type(each))  # a metaclass may have a hash of its own
+        if key not in self.known:
+            self.known[key] = Class(type(each), self)
+        return self.known[key]
+
+    def addresses_among(self, parts: list[Any]) -> list[int]:
+        """Of the pointers among them, and in their lists, tuples and dictionaries."""
+        parts = parts + gc.get_referents(*(p for p in parts if type(p) in (list, tuple, dict)))
+        found = [part for part in parts if type(part) is int]
+        for part in parts:
+            if read := self.of(part).addresses:
+                found += read(part)
+        return found

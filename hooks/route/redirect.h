@@ -1,0 +1,21 @@
+/* Functions of frameworks and runtimes that are wrapped where a library imports them. */
+#pragma once
+
+#include <stdbool.h>
+
+struct redirect {
+    const char *symbol; /* NULL ends a list */
+    void *wrapper;
+    void *_Atomic *real; /* where the wrapper forwards; set once */
+};
+
+struct redirects {
+    const char *prefix; /* of all the symbols, as every import of every library is looked up */
+    const struct redirect *list;
+};
+
+/* NULL if the symbol has none. */
+const struct redirect *redirect_find(const char *symbol);
+
+/* The address that an importer is to call in place of real. Only one provider can be wrapped. */
+void *redirect_bind(const struct redirect *redirect, void *real);

@@ -1,0 +1,329 @@
+#include "analysis/leftovers.h"
+
+#include <fnmatch.h>
+
+#include "analysis/piles.h"
+#include "base/hash.h"
+#include "base/numbers.h"
+#include "symbols/project.h"
+
+/* A library may reach its own allocator by several ways as it starts, but hardly by this many. */
+enum { MOST_WAYS_ONCE = 3 };
+
+struct library_line {
+    uint64_t key, calls;
+    bool has_freed;
+    UT_hash_handle hh;
+};
+
+static bool is_in_standard_library(const struct frame *frame)
+{
+    return frame->python && frame->file && fnmatch("*/python3.*/*", frame->file, 0) == 0 &&
+           !strstr(frame->file, "-packages/");
+}
+
+/* The index of the frame that asked for the allocation, or the depth. */
+static size_t requester_of(const struct stack *stack)
+{
+    size_t index = 0;
+    for (; index < stack->depth; index++) {
+        const struct frame *frame = stack->frames[index];
+        if (frame->role <= FRAME_LIBRARY && !frame->is_generated &&
+            !is_in_standard_library(frame) && !rules_frame_has(frame, EFFECT_BINDING))
+            break;
+    }
+    return index;
+}
+
+/* Code from a library's header is the user's own once it is compiled into the user's binary. */
+static bool is_users(const struct frame *frame)
+{
+    if (frame->role > FRAME_LIBRARY)
+        return false;
+    return frame->role == FRAME_USER || (frame->module && project_has(frame->module));
+}
+
+bool leftovers_is_by_hand(const struct stack *stack)
+{
+    size_t index = requester_of(stack);
+    return index == stack->depth || is_users(stack->frames[index]);
+}
+
+static bool is_retained_by_hand(const struct group *group)
+{
+    return (int64_t)group->retains_by_hand > 0;
+}
+
+struct line_keys {
+    uint64_t way;  /* the library's frames, from where the user's code called it */
+    uint64_t line; /* only the innermost of them, the size, and the binary that was called */
+};
+
+static struct line_keys keys_of(const struct group *group, unsigned lane)
+{
+    const struct stack *stack = &group->what.stack;
+    size_t first = requester_of(stack), end = first;
+    const char *entry = NULL;
+    for (;
+         end < stack->depth && (!is_users(stack->frames[end]) || stack->frames[end]->is_generated);
+         end++)
+        if (stack->frames[end]->role == FRAME_LIBRARY && stack->frames[end]->module)
+            entry = stack->frames[end]->module;
+
+    /* Libraries keep their state for each thread and device. */
+    struct finding what = group->what;
+    what.stack = (struct stack){stack->frames + first, end - first};
+    uint64_t way = hash_pair(findings_site_hash(&what), lane);
+    what.stack.depth = end > first;
+    return (struct line_keys){way,
+                              hash_text(hash_pair(~findings_site_hash(&what), what.size), entry)};
+}
+
+static struct library_line *find_line(const struct leftovers *leftovers, uint64_t key)
+{
+    struct library_line *line;
+    HASH_FIND(hh, leftovers->lines, &key, sizeof key, line);
+    return line;
+}
+
+static struct library_line *line_for(struct leftovers *leftovers, uint64_t key)
+{
+    struct library_line *line = find_line(leftovers, key);
+    if (!line) {
+        line = HEAP_NEW(struct library_line, 1);
+        line->key = key;
+        HASH_ADD(hh, leftovers->lines, key, sizeof key, line);
+    }
+    return line;
+}
+
+static uint64_t unexplained_at(const struct record_copy *record, const struct record_site *site)
+{
+    const struct record_amount *claimed = record_course(record, site)->claimed;
+    uint64_t count = number_less(site->created, site->freed);
+    for (size_t i = 0; i < RECORD_ASIDE_COUNT; i++)
+        count = number_less(count, record_usage(record, site)->aside[i].count);
+    for (enum record_claim claim = RECORD_REFERENCED; claim < RECORD_CLAIM_COUNT; claim++)
+        count = number_less(count, claim == RECORD_IN_STATIC ? 0 : claimed[claim].count);
+    return count;
+}
+
+/* One call may make several, such as a buffer for each channel. */
+static bool is_from_one_call(const struct leftovers *leftovers, struct group *group,
+                             const struct record_site *site)
+{
+    const struct record_copy *record = leftovers->groups->symbols->record;
+    const struct repeats *repeats = groups_repeats(group);
+    struct pile pile = {0};
+    pile_add(&pile, record, site);
+    pile_finish(&pile);
+    if (repeats->has_user_code && !repeats->outer)
+        return !(group->family && group->family->has_piled);
+    if (pile.whole.steps != 1 || pile.whole.longest_pause >= CLOCK_WORK)
+        return false;
+    bool is_used_later = record_activity(record)->launched_at > pile.whole.last_time;
+    return (repeats->outer != LOOP_STATEMENT && is_used_later) ||
+           steps_went_on(leftovers->steps, group, group->lanes, pile.whole);
+}
+
+static void count_calls(struct leftovers *leftovers, struct group *group)
+{
+    const struct record_copy *record = leftovers->groups->symbols->record;
+    struct library_line *line = line_for(leftovers, keys_of(group, 0).line);
+    line->has_freed |= group->freed > 0;
+    for (size_t i = 0; i < group->site_count; i++) {
+        const struct record_site *site = group->sites[i];
+        uint64_t calls = unexplained_at(record, site);
+        if (calls > 1 && is_from_one_call(leftovers, group, site))
+            calls = 1;
+        if (calls)
+            line_for(leftovers, keys_of(group, record_usage(record, site)->lane).way)->calls +=
+                calls;
+    }
+}
+
+/* The user's stacks from which each line has left something. */
+static void count_callers(struct leftovers *leftovers, const struct group *group)
+{
+    const struct stack *stack = &group->what.stack;
+    uint64_t line = keys_of(group, 0).line, caller = line;
+    for (size_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i]->role == FRAME_USER)
+            caller = hash_pair(caller, stack->frames[i]->place_hash);
+    uint64_t unexplained = 0;
+    for (size_t i = 0; i < group->site_count; i++)
+        unexplained += unexplained_at(leftovers->groups->symbols->record, group->sites[i]);
+    if (unexplained && !line_for(leftovers, caller + 1)->calls++)
+        line_for(leftovers, line)->calls++;
+}
+
+void leftovers_prepare(struct leftovers *leftovers, const struct groups *groups,
+                       const struct steps *steps)
+{
+    const struct record_copy *record = groups->symbols->record;
+    *leftovers = (struct leftovers){groups, steps};
+    for (const struct record_survivors *each = NULL;
+         (each = record_next(record, RECORD_SURVIVORS, each));)
+        HEAP_APPEND(leftovers->survivors, leftovers->survivor_count, each);
+    for (struct group *group = groups->first; group; group = group->hh.next) {
+        if (group->rule)
+            leftovers->bytes_by_rule[group->rule->index] += group->alive.bytes + group->torn.bytes;
+        if (groups->scope || leftovers_is_by_hand(&group->what.stack))
+            continue;
+        count_calls(leftovers, group);
+        count_callers(leftovers, group);
+    }
+}
+
+/* The most calls by any one thread that have left something by the same way through the library. */
+static uint64_t calls_of(const struct leftovers *leftovers, const struct group *group)
+{
+    uint64_t calls = 0;
+    for (size_t i = 0; i < group->site_count; i++) {
+        unsigned lane = record_usage(leftovers->groups->symbols->record, group->sites[i])->lane;
+        const struct library_line *way = find_line(leftovers, keys_of(group, lane).way);
+        calls = number_max(calls, way ? way->calls : 0);
+    }
+    return calls;
+}
+
+static bool is_made_once(const struct leftovers *leftovers, const struct group *group)
+{
+    const unsigned for_others = 1U << EFFECT_PYTHON_OWNED | 1U << EFFECT_FIRST_REQUESTER;
+    const struct library_line *line = find_line(leftovers, keys_of(group, 0).line);
+    return line && (line->has_freed || line->calls <= MOST_WAYS_ONCE) &&
+           calls_of(leftovers, group) <= 1 && !group->claimed[RECORD_HANDED_OUT].count &&
+           !rules_match(&group->what, for_others);
+}
+
+static bool is_within_rule(const struct leftovers *leftovers, const struct group *group)
+{
+    const struct rule *rule = group->rule;
+    return rule && rule->effect == EFFECT_ONE_TIME && group->alive_in_process <= rule->count &&
+           leftovers->bytes_by_rule[rule->index] <= rule->bytes;
+}
+
+static bool passes_through(const struct stack *stack, const char *path)
+{
+    for (size_t i = 0; i < stack->depth; i++) {
+        const char *place =
+            stack->frames[i]->python ? stack->frames[i]->file : stack->frames[i]->module;
+        if (place && strncmp(place, path, strlen(path)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An object that was never destroyed can account for one allocation from each line of its code. A
+ * pointer that Python itself asked for would have been found in its owner. */
+static bool has_survivors(const struct leftovers *leftovers, const struct group *group,
+                          uint64_t count)
+{
+    const struct stack *stack = &group->what.stack;
+    size_t requester = requester_of(stack);
+    if (requester == stack->depth || stack->frames[requester]->python)
+        return false;
+    uint64_t needed = leftovers_is_by_hand(stack) ? count : calls_of(leftovers, group);
+    for (size_t i = 0; i < leftovers->survivor_count; i++) {
+        const struct record_survivors *survivors = leftovers->survivors[i];
+        if (survivors->count >= number_max(needed, 1) &&
+            passes_through(stack, record_text(leftovers->groups->symbols->record, survivors->path)))
+            return true;
+    }
+    return false;
+}
+
+/* Without a Python frame, an idle worker cannot be told from a busy one. But in a step that is only
+ * unfinished, the site has freed before, and has nothing from earlier steps. */
+static bool is_in_mid_step(const struct leftovers *leftovers, struct group *group)
+{
+    const struct record_copy *record = leftovers->groups->symbols->record;
+    if (group->family && group->family->has_piled)
+        return false;
+    for (size_t i = 0; i < group->site_count; i++) {
+        const struct record_site *site = group->sites[i];
+        unsigned lane = record_usage(record, site)->lane % 32;
+        bool is_steady = site->freed && !record_course(record, site)->climb.trough;
+        bool may_be_busy = is_steady || stack_has_python(&group->what.stack);
+        if (site->created > site->freed &&
+            !(record_activity(record)->running_lanes >> lane & 1 && may_be_busy))
+            return false;
+    }
+    return true;
+}
+
+/* Why what nobody has claimed is accounted for all the same, or NULL. */
+static const char *reason_for_unclaimed(const struct leftovers *leftovers, struct group *group,
+                                        uint64_t count)
+{
+    if (is_within_rule(leftovers, group))
+        return group->rule->reason;
+    if (leftovers->groups->scope || is_retained_by_hand(group))
+        return NULL;
+    if (is_made_once(leftovers, group))
+        return "a library made it once, for itself";
+    if (has_survivors(leftovers, group, count))
+        return "Python never destroyed the objects that it was made for";
+    return NULL;
+}
+
+static const char *reason_for_claim(const struct group *group, enum record_claim claim)
+{
+    static const char owned[] = "a Python object owned it as the script ended";
+    switch (claim) {
+    case RECORD_OWNED:
+        return owned;
+    case RECORD_SHARED:
+        return is_retained_by_hand(group) ? NULL : owned;
+    case RECORD_LET_GO:
+        return is_retained_by_hand(group)
+                   ? NULL
+                   : "its owner had died, and its library was yet to free it";
+    case RECORD_REFERENCED:
+        if (leftovers_is_by_hand(&group->what.stack) || is_retained_by_hand(group) ||
+            rules_match(&group->what, 1U << EFFECT_PYTHON_OWNED))
+            return NULL;
+        return "its library still had it as the script ended";
+    case RECORD_IN_STATIC:
+        if (!rules_match(&group->what, 1U << EFFECT_LATE_FREE))
+            return NULL;
+        return "a static object held it, whose destructor ran after the runtime had unloaded";
+    default:
+        return NULL;
+    }
+}
+
+static struct total take(struct total *from, struct total amount)
+{
+    amount = (struct total){number_min(from->bytes, amount.bytes),
+                            number_min(from->count, amount.count)};
+    from->bytes -= amount.bytes;
+    from->count -= amount.count;
+    return amount;
+}
+
+static void place(struct division *division, struct total amount, const char *reason)
+{
+    if (!amount.count)
+        return;
+    if (reason && amount.bytes >= division->kept.bytes)
+        division->reason = reason;
+    total_add(reason ? &division->kept : &division->lost, amount);
+}
+
+struct division leftovers_divide(const struct leftovers *leftovers, struct group *group,
+                                 struct total left)
+{
+    struct division division = {0};
+    for (enum record_claim claim = 0; claim < RECORD_CLAIM_COUNT; claim++) {
+        const char *reason = group->claimed[claim].count ? reason_for_claim(group, claim) : NULL;
+        if (reason || claim == RECORD_LOST)
+            place(&division, take(&left, group->claimed[claim]), reason);
+    }
+    if (left.count)
+        place(&division, left, reason_for_unclaimed(leftovers, group, left.count));
+    if (division.lost.count && !leftovers->groups->scope && is_in_mid_step(leftovers, group))
+        place(&division, take(&division.lost, division.lost),
+              "a thread was in the middle of a step as the process ended");
+    return division;
+}

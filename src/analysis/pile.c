@@ -1,0 +1,151 @@
+#include "analysis/pile.h"
+
+#include "base/heap.h"
+#include "base/numbers.h"
+
+struct level {
+    uint64_t count, bytes;
+};
+
+/* What a library was yet to free for the program is no part of a pile. */
+static struct level level_at_end_of_work(const struct record_copy *record,
+                                         const struct record_site *site)
+{
+    const struct record_course *course = record_course(record, site);
+    const struct record_amount *queued = &record_usage(record, site)->aside[RECORD_DEFERRED];
+    struct level level = {number_less(site->created, site->freed + site->torn + queued->count),
+                          number_less(site->live_bytes, queued->bytes)};
+    bool was_cleaned_up = course->held_until && record_fate(record) != FATE_RUNNING &&
+                          course->held_until >= record_activity(record)->worked_at;
+    if (was_cleaned_up)
+        level = (struct level){course->held.count, course->held.bytes};
+    const struct record_amount *let_go = &course->claimed[RECORD_LET_GO];
+    return (struct level){number_less(level.count, let_go->count),
+                          number_less(level.bytes, let_go->bytes)};
+}
+
+/* A running process may be in the middle of changing it. */
+static struct climb sound_copy(const struct climb *original)
+{
+    struct climb climb = *original;
+    climb.count = 0;
+    for (size_t i = 0; i < climb.length; i++)
+        climb.count += climb.rises[i].count;
+    return climb;
+}
+
+static uint64_t share_of(uint64_t bytes, uint64_t part, uint64_t whole)
+{
+    return whole ? (uint64_t)((__uint128_t)bytes * number_min(part, whole) / whole) : 0;
+}
+
+static void keep_larger(struct fall *largest, struct fall fall)
+{
+    if (fall.rise.count > largest->rise.count)
+        *largest = fall;
+}
+
+static void add_collection(struct fall *largest, struct fall fall)
+{
+    if (!fall.rise.count || fall.time != largest->time) {
+        keep_larger(largest, fall);
+        return;
+    }
+    bool is_earlier = fall.rise.first_time < largest->rise.first_time;
+    largest->rise =
+        is_earlier ? rise_join(fall.rise, largest->rise) : rise_join(largest->rise, fall.rise);
+    largest->bytes += fall.bytes;
+}
+
+uint64_t pile_add(struct pile *pile, const struct record_copy *record,
+                  const struct record_site *site)
+{
+    enum { TALLEST_TOOTH = 4 }; /* times the site's largest fall so far */
+    const struct record_course *course = record_course(record, site);
+    struct climb climb = sound_copy(&course->climb);
+    struct level held = level_at_end_of_work(record, site);
+
+    keep_larger(&pile->given_back, climb.largest_fall);
+    struct rise freed = climb_cut(&climb, (uint32_t)number_min(held.count, UINT32_MAX));
+    keep_larger(&pile->given_back,
+                (struct fall){freed, number_less(climb.bytes, held.bytes), freed.last_time});
+    add_collection(&pile->collected, course->collected);
+    pile->garbage_count += course->garbage.count;
+    pile->garbage_bytes += course->garbage.bytes;
+    pile->enlargements += climb.enlargements;
+    pile->highest_bytes += climb.highest_bytes;
+
+    /* A site that rises and falls is caught in its last tooth, which counts as one more step. */
+    uint64_t latest = 0, tooth = number_less(climb.count, climb.trough);
+    if (tooth && tooth <= (uint64_t)TALLEST_TOOTH * climb.swing) {
+        climb_cut(&climb, climb.trough);
+        latest = climb.length ? number_min(tooth, climb.rises[climb.length - 1].count) : 0;
+        latest = number_min(latest, number_max(1, climb.count / 4));
+    }
+    for (size_t i = 0; i < climb.length; i++)
+        HEAP_APPEND(pile->rises, pile->length, climb.rises[i]);
+    pile->latest_count += latest;
+    pile->bytes += share_of(held.bytes, climb.count + latest, held.count);
+    return climb.count + latest;
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    const struct rise *a = left, *b = right;
+    return (a->first_time > b->first_time) - (a->first_time < b->first_time);
+}
+
+/* What a site began with, such as a model, has not piled up. */
+static void drop_foundation(struct pile *pile)
+{
+    enum { TALLEST_STEP = 8 }; /* times the mean of the others */
+    const struct rise *first = pile->rises;
+    uint64_t other_count = number_less(pile->whole.count, first->count),
+             other_steps = number_less(pile->whole.steps, first->steps);
+    if (first->steps > 1 || !other_steps ||
+        first->count * other_steps <= TALLEST_STEP * other_count)
+        return;
+    pile->bytes = share_of(pile->bytes, other_count, pile->whole.count);
+    pile->whole.count = (uint32_t)other_count;
+}
+
+void pile_finish(struct pile *pile)
+{
+    if (!pile->length)
+        return;
+    qsort(pile->rises, pile->length, sizeof *pile->rises, oldest_first);
+    for (size_t i = 0; i < pile->length; i++)
+        pile->whole = rise_join(pile->whole, pile->rises[i]);
+    pile->whole.count += pile->latest_count;
+    pile->whole.steps += pile->latest_count > 0;
+    drop_foundation(pile);
+}
+
+/* How much had risen by that time: steps if the pile has several, and else resources. */
+static double risen_by(const struct pile *pile, double time)
+{
+    double sum = 0;
+    for (const struct rise *rise = pile->rises; rise < pile->rises + pile->length; rise++) {
+        double first = (double)rise->first_time, last = (double)rise->last_time;
+        double amount = pile->whole.steps > 2 ? rise->steps : rise->count;
+        if (time >= last)
+            sum += amount;
+        else if (time >= first)
+            sum += 1 + (amount - 1) * (time - first) / (last - first);
+    }
+    return sum;
+}
+
+bool pile_slows(const struct pile *pile)
+{
+    double first = (double)pile->whole.first_time,
+           third = ((double)pile->whole.last_time - first) / 3;
+    double early = risen_by(pile, first + third);
+    double middle = risen_by(pile, first + 2 * third) - early;
+    double late = risen_by(pile, (double)pile->whole.last_time) - middle - early;
+    /* Two standard deviations, so that a few steps at random times do not pass for a trend. */
+    bool is_clear = (early - late) * (early - late) >= 4 * (early + late);
+    /* A warm-up and then a steady rise does not slow from the middle to the end. */
+    bool goes_on_slowing = middle + late < 5 || late <= 0.7 * middle;
+    return late <= 0.45 * early && is_clear && goes_on_slowing;
+}

@@ -1,0 +1,27 @@
+/* What some sites had piled up when the program's GPU work ended, from their climbs. */
+#pragma once
+
+#include "record/reader.h"
+
+/* Start from a zeroed struct, add the sites, and finish. */
+struct pile {
+    struct rise *rises; /* what stood for good, oldest first */
+    size_t length;
+    struct rise whole; /* all of them as one, with the latest step */
+    uint64_t bytes;
+
+    struct fall given_back; /* the largest rise of any one site that was freed in time */
+    struct fall collected;  /* the most that one cycle collection freed */
+    uint64_t garbage_count, garbage_bytes;
+    uint64_t enlargements, highest_bytes;
+
+    uint64_t latest_count; /* made since the last fall, and so perhaps about to be freed too */
+};
+
+/* Returns how many of the site's resources it adds. */
+uint64_t pile_add(struct pile *pile, const struct record_copy *record,
+                  const struct record_site *site);
+void pile_finish(struct pile *pile);
+
+/* Whether it rises ever more seldom, as a cache does that is filling up. */
+bool pile_slows(const struct pile *pile);

@@ -1,0 +1,192 @@
+#include "analysis/piles.h"
+
+#include "base/hash.h"
+#include "base/numbers.h"
+
+enum { FEWEST_STEPS = 5, FEWEST_GARBAGE_STEPS = 3 };
+
+bool piles_are_possible(const struct record_copy *record)
+{
+    uint64_t created = 0;
+    for (const struct record_site *site = NULL; (site = record_next(record, RECORD_SITE, site));)
+        created += site->created;
+    return created >= FEWEST_GARBAGE_STEPS && record->header->timeline;
+}
+
+static struct finding finding_for(const struct family *family, const struct record_copy *record,
+                                  struct fall amount)
+{
+    struct finding finding = groups_finding(family->largest, KIND_GROWTH,
+                                            (struct total){amount.bytes, amount.rise.count});
+    finding.created = family->created;
+    finding.rate =
+        groups_rate(record, amount.rise.first_time, amount.rise.last_time,
+                    family->largest->is_memory ? amount.bytes : amount.rise.count, family->created);
+    if (amount.rise.count && finding.size * amount.rise.count != amount.bytes)
+        finding.size = 0;
+    return finding;
+}
+
+/* Why a rise in steps is bounded all the same, or NULL. */
+static const char *bound_of(const struct family *family, const struct steps *steps,
+                            enum rise_kind kind)
+{
+    if (kind == RISE_LOADING)
+        return "it was made before most of the work, as a model or a data set is";
+    if (steps_went_on(steps, family->largest, family->lanes, family->pile.whole))
+        return "it stopped rising while its loop went on";
+    if (pile_slows(&family->pile))
+        return "it rose ever more slowly, as a cache does that is filling up";
+    return NULL;
+}
+
+static void add_garbage(struct family *family, const struct record_copy *record, struct fall waited)
+{
+    if (waited.bytes <= family->garbage.waited_bytes)
+        return;
+    family->garbage = finding_for(family, record, waited);
+    family->garbage.kind = KIND_GC;
+    family->garbage.waited_bytes = waited.bytes;
+    family->garbage.size = family->largest->what.size;
+    family->garbage.bytes =
+        number_max(family->collected.bytes + family->pile.garbage_bytes, waited.bytes);
+    family->garbage.count =
+        number_max(family->collected.count + family->pile.garbage_count, waited.rise.count);
+}
+
+static void judge_collections(struct family *family, const struct steps *steps)
+{
+    struct fall collected = family->pile.collected;
+    struct rise_question question = {family->largest, collected.rise, collected.time,
+                                     FEWEST_GARBAGE_STEPS};
+    if (steps_classify(steps, &question) == RISE_STEPS)
+        add_garbage(family, steps->record, collected);
+}
+
+static void judge_held(struct family *family, const struct steps *steps)
+{
+    const struct pile *pile = &family->pile;
+    uint64_t end = record_timeline(steps->record)->clock;
+    uint64_t collected_last = pile->collected.time >= record_activity(steps->record)->worked_at
+                                  ? pile->collected.rise.count
+                                  : 0;
+    bool is_garbage = 2 * (pile->garbage_count + collected_last) > pile->whole.count;
+    struct rise_question question = {family->largest, pile->whole, end,
+                                     is_garbage ? FEWEST_GARBAGE_STEPS : FEWEST_STEPS};
+    enum rise_kind kind = steps_classify(steps, &question);
+    if (kind == RISE_ONE_THING)
+        return;
+    const char *bound = bound_of(family, steps, kind);
+    struct fall held = {pile->whole, pile->bytes};
+    family->has_piled = !bound;
+    if (is_garbage && !bound) {
+        add_garbage(family, steps->record, held);
+    } else if (!bound || steps_span_turns(steps, &question)) {
+        family->growth = finding_for(family, steps->record, held);
+        family->growth.bound = bound;
+    }
+}
+
+static void judge_given_back(struct family *family, const struct steps *steps)
+{
+    struct fall fall = family->pile.given_back;
+    struct rise_question question = {family->largest, fall.rise, fall.time, FEWEST_STEPS};
+    if (steps_classify(steps, &question) != RISE_STEPS || !steps_span_turns(steps, &question))
+        return;
+    family->growth = finding_for(family, steps->record, fall);
+    family->growth.bound = "the program gave it back";
+}
+
+/* Sizes at random set a record only now and then. */
+static void judge_enlargements(struct family *family, const struct steps *steps)
+{
+    const struct group *group = family->largest;
+    uint64_t enlargements = family->pile.enlargements;
+    if (enlargements < FEWEST_STEPS - 1 || 4 * enlargements < family->created ||
+        !(groups_repeats(family->largest)->outer || enlargements > 2 * FEWEST_STEPS))
+        return;
+    struct rise rise = {group->first_time, group->last_time,
+                        .count = (uint32_t)group->highest_count};
+    family->growth =
+        finding_for(family, steps->record, (struct fall){rise, family->pile.highest_bytes});
+    family->growth.bound = "each block replaced a smaller one, as in a scratch buffer or a "
+                           "key-value cache";
+}
+
+/* Format 2 has no climbs, only each site's levels over the run. */
+static void judge_by_levels(struct family *family, const struct record_copy *record)
+{
+    const struct group *group = family->largest;
+    struct growth growth;
+    uint64_t now = record_timeline(record)->clock;
+    family->has_piled = growth_find(group->levels, now, group->created, &growth);
+    struct fall held = {{.last_time = now, .count = (uint32_t)group->highest}};
+    if (group->is_memory)
+        held = (struct fall){{.last_time = now, .count = (uint32_t)group->created}, group->highest};
+    if (family->has_piled)
+        family->growth = finding_for(family, record, held);
+    if (group->collected.count >= FEWEST_GARBAGE_STEPS)
+        add_garbage(family, record,
+                    (struct fall){{.last_time = now, .count = 1}, group->largest_collection.bytes});
+}
+
+static void judge(struct family *family, const struct steps *steps)
+{
+    if (!steps->record->header->activity) {
+        judge_by_levels(family, steps->record);
+        return;
+    }
+    pile_finish(&family->pile);
+    judge_collections(family, steps);
+    judge_held(family, steps);
+    if (family->growth.count || family->garbage.count || !family->largest->is_memory)
+        return;
+    judge_given_back(family, steps);
+    if (!family->growth.count)
+        judge_enlargements(family, steps);
+}
+
+static struct family *family_of(struct family **families, const struct record_copy *record,
+                                const struct group *group)
+{
+    struct finding what = group->what;
+    what.stack = (struct stack){0};
+    uint64_t key = record->header->activity
+                       ? hash_pair(findings_site_hash(&what), repeats_family(&group->what.stack))
+                       : group->key;
+    struct family *family;
+    HASH_FIND(hh, *families, &key, sizeof key, family);
+    if (!family) {
+        family = HEAP_NEW(struct family, 1);
+        family->key = key;
+        HASH_ADD(hh, *families, key, sizeof key, family);
+    }
+    return family;
+}
+
+static void join(struct family *family, const struct record_copy *record, struct group *group)
+{
+    uint64_t count = group->collected.count;
+    for (size_t i = 0; i < group->site_count; i++)
+        count += pile_add(&family->pile, record, group->sites[i]);
+    if (!family->largest || count > family->largest_count) {
+        family->largest = group;
+        family->largest_count = count;
+    }
+    family->created += group->created;
+    family->lanes |= group->lanes;
+    total_add(&family->collected, group->collected);
+    group->family = family;
+}
+
+struct family *piles_judge(const struct groups *groups, const struct steps *steps,
+                           bool (*is_judged)(const struct group *))
+{
+    struct family *families = NULL;
+    for (struct group *group = groups->first; group; group = group->hh.next)
+        if (is_judged(group))
+            join(family_of(&families, steps->record, group), steps->record, group);
+    for (struct family *family = families; family; family = family->hh.next)
+        judge(family, steps);
+    return families;
+}

@@ -1,0 +1,27 @@
+/* Did it pile up? The findings `growth` and `gc`. */
+#pragma once
+
+#include "analysis/pile.h"
+#include "analysis/steps.h"
+
+/* Groups whose stacks differ only through recursion or generated code are judged together. */
+struct family {
+    struct group *largest;
+    struct finding growth, garbage; /* each with a count of 0 if there is none */
+    bool has_piled;                 /* and was still held at the end */
+    uint64_t leaked_bytes;          /* set by the caller */
+
+    struct pile pile;
+    uint64_t largest_count, created;
+    struct total collected;
+    uint32_t lanes;
+    uint64_t key;
+    UT_hash_handle hh; /* hh.next is the next family */
+};
+
+/* Whether the record has anything that could be a pile. It needs no names, and so is quick. */
+bool piles_are_possible(const struct record_copy *record);
+
+/* Sets the family of each group that is_judged accepts, and returns the first. */
+struct family *piles_judge(const struct groups *groups, const struct steps *steps,
+                           bool (*is_judged)(const struct group *));

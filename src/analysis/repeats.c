@@ -1,0 +1,160 @@
+#include "analysis/repeats.h"
+
+#include <fnmatch.h>
+
+#include "analysis/rules.h"
+#include "base/hash.h"
+#include "symbols/source.h"
+
+static bool is_named(const struct frame *frame, const char *pattern)
+{
+    return frame->function && fnmatch(pattern, frame->function, FNM_EXTMATCH) == 0;
+}
+
+static bool is_one_step(const struct frame *frame)
+{
+    return frame->python && (is_named(frame, "?(*.)__@(init|post_init|new)__") ||
+                             rules_frame_has(frame, EFFECT_ONE_STEP));
+}
+
+static struct loop loop_of(const struct frame *frame)
+{
+    if (!frame->python || !frame->source_path)
+        return (struct loop){LOOP_UNKNOWN, frame->line};
+    if (is_named(frame, "?(*.)<@(listcomp|dictcomp|setcomp|genexpr)>"))
+        return (struct loop){LOOP_COMPREHENSION, frame->line};
+    return loops_at(frame->source_path, frame->line);
+}
+
+/* Without the file, so that copies of generated code are alike. */
+static uint64_t function_hash(const struct frame *frame)
+{
+    if (!frame->function)
+        return frame->place_hash;
+    return hash_text(hash_text(HASH_SEED, frame->function), frame->module);
+}
+
+static bool is_same_function(const struct frame *a, const struct frame *b)
+{
+    return a->function ? a->name_hash == b->name_hash : a->place_hash == b->place_hash;
+}
+
+/* The frames of the user and of libraries, outermost first. */
+static struct stack own_and_library_frames(const struct stack *stack)
+{
+    struct stack frames = {HEAP_NEW(const struct frame *, stack->depth)};
+    for (size_t i = stack->depth; i-- > 0;)
+        if (stack->frames[i]->role <= FRAME_LIBRARY)
+            frames.frames[frames.depth++] = stack->frames[i];
+    return frames;
+}
+
+/* Generated code is a library's doing, unless the whole program is such, as with python -c. */
+static size_t outer_depth(const struct stack *frames)
+{
+    size_t written = 0, any = 0;
+    for (size_t i = 0; i < frames->depth; i++) {
+        const struct frame *frame = frames->frames[i];
+        if (frame->role != FRAME_USER)
+            continue;
+        if (is_one_step(frame) && (written || !frame->is_generated || any))
+            return i;
+        any = i + 1;
+        written = frame->is_generated ? written : any;
+    }
+    return written ? written : any;
+}
+
+static bool is_recursive(const struct stack *frames, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (is_same_function(frames->frames[i], frames->frames[index]))
+            return true;
+    return false;
+}
+
+/* The main thread's stack begins with the script. Any other may be started again and again. */
+static bool may_be_restarted(const struct stack *frames)
+{
+    return frames->depth && frames->frames[0]->python && !is_named(frames->frames[0], "<module>");
+}
+
+static void add_outer_loop(struct repeats *repeats, enum loop_kind kind, uint64_t id)
+{
+    if (kind != LOOP_UNKNOWN || !repeats->outer)
+        repeats->outer = kind;
+    HEAP_APPEND(repeats->loop_ids, repeats->loop_count, id);
+}
+
+struct repeats repeats_of(const struct stack *stack)
+{
+    struct stack frames = own_and_library_frames(stack);
+    size_t outer = outer_depth(&frames);
+    struct repeats repeats = {.has_user_code = stack_user_frame(stack) != NULL};
+    repeats.has_inner_loop = !repeats.has_user_code;
+    uint64_t callers = 0;
+    if (outer && may_be_restarted(&frames))
+        add_outer_loop(&repeats, LOOP_UNKNOWN, callers);
+    for (size_t i = 0; i < frames.depth; i++) {
+        const struct frame *frame = frames.frames[i];
+        struct loop loop = loop_of(frame);
+        repeats.has_python |= frame->python;
+        if (i >= outer) {
+            repeats.has_inner_loop |= loop.kind >= LOOP_COMPREHENSION;
+            repeats.is_one_step |= is_one_step(frame);
+            continue;
+        }
+        if (!loop.kind && frame->role == FRAME_USER && is_recursive(&frames, i))
+            loop.kind = LOOP_UNKNOWN;
+        /* A library's loop around the user's code says nothing of what the user's line is for. */
+        if (loop.kind && frame->role != FRAME_USER)
+            loop.kind = LOOP_UNKNOWN;
+        uint64_t id = hash_pair(hash_pair(callers, function_hash(frame)), (uint64_t)loop.line);
+        if (loop.kind)
+            add_outer_loop(&repeats, loop.kind, id);
+        callers = hash_pair(callers, frame->place_hash);
+    }
+    return repeats;
+}
+
+static bool has_no_source(const struct frame *frame)
+{
+    if (!frame->python)
+        return !frame->module;
+    return !frame->source_path || !source_text(frame->source_path);
+}
+
+/* Where a function that calls itself first appears among the frames so far, or their depth. A
+ * library that calls the user's code back, which calls the library again, is no recursion. */
+static size_t start_of_recursion(const struct stack *kept, const struct frame *frame)
+{
+    for (size_t i = kept->depth; i-- > 0;) {
+        if (is_same_function(kept->frames[i], frame))
+            return i;
+        if (kept->frames[i]->role == FRAME_USER && frame->role != FRAME_USER)
+            break;
+    }
+    return kept->depth;
+}
+
+uint64_t repeats_family(const struct stack *stack)
+{
+    struct stack frames = own_and_library_frames(stack);
+    struct stack kept = {frames.frames};
+    for (size_t i = 0; i < frames.depth; i++) {
+        const struct frame *frame = frames.frames[i];
+        /* A script that is read from a pipe, or has since been removed, is not generated. */
+        if (i && has_no_source(frame) && !has_no_source(frames.frames[0]))
+            continue;
+        kept.depth = start_of_recursion(&kept, frame);
+        kept.frames[kept.depth++] = frame;
+    }
+    uint64_t hash = 0;
+    for (size_t i = 0; i < kept.depth; i++) {
+        const struct frame *frame = kept.frames[i];
+        hash =
+            hash_pair(hash, frame->python ? hash_pair(function_hash(frame), (uint64_t)frame->line)
+                                          : frame->place_hash);
+    }
+    return hash;
+}

@@ -1,0 +1,25 @@
+/*
+ * What in a stack can make it allocate again and again.
+ *
+ * A stack has an outer part, which is the user's program, and an inner part, which does one thing
+ * for it: a library's call, a constructor or a model's forward pass. A loop in the outer part makes
+ * steps. One in the inner part runs over the pieces of that one thing, such as a model's layers.
+ */
+#pragma once
+
+#include "symbols/frame.h"
+#include "symbols/loops.h"
+
+struct repeats {
+    enum loop_kind outer; /* the innermost loop of the outer part; unknown in native code */
+    uint64_t *loop_ids;   /* of all its loops, outermost first; equal in stacks that share one */
+    size_t loop_count;
+    bool has_inner_loop; /* or may have, as it has no outer part at all */
+    bool is_one_step;    /* the inner part has a constructor or a forward pass */
+    bool has_user_code, has_python;
+};
+
+struct repeats repeats_of(const struct stack *stack);
+
+/* Equal for stacks that differ only through recursion or in generated code. */
+uint64_t repeats_family(const struct stack *stack);

@@ -1,0 +1,111 @@
+#include "symbols/project.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+#include "base/path.h"
+
+static const char *const *project;
+
+struct name {
+    const char *text;
+    bool is_environment;
+    UT_hash_handle hh;
+};
+
+static struct name *commands;
+
+static struct name *add_name(struct name **table, const char *text)
+{
+    struct name *name = HEAP_NEW(struct name, 1);
+    name->text = text;
+    HASH_ADD_STR(*table, text, name);
+    return name;
+}
+
+void project_set(const char *const *entries)
+{
+    project = entries;
+}
+
+void project_note_command(const char *const *words, size_t count)
+{
+    for (size_t i = 0; project && i < count; i++) {
+        struct name *known;
+        HASH_FIND_STR(commands, path_base(words[i]), known);
+        if (!known)
+            add_name(&commands, path_base(words[i]));
+    }
+}
+
+/* A conda or virtual environment may lie anywhere, and keeps native libraries in its lib/. */
+static bool is_in_environment(const char *path)
+{
+    static struct name *prefixes;
+    for (const char *lib = path; (lib = strstr(lib, "/lib/")); lib++) {
+        const char *prefix = heap_printf("%.*s", (int)(lib - path), path);
+        struct name *known;
+        HASH_FIND_STR(prefixes, prefix, known);
+        if (!known) {
+            known = add_name(&prefixes, prefix);
+            known->is_environment = access(heap_printf("%s/conda-meta", prefix), F_OK) == 0 ||
+                                    access(heap_printf("%s/pyvenv.cfg", prefix), F_OK) == 0;
+        }
+        if (known->is_environment)
+            return true;
+    }
+    return false;
+}
+
+bool project_is_installed(const char *path)
+{
+    static const char *const places[] = {
+        "*/site-packages/*", "*/dist-packages/*", "*/lib/python3.*",
+        "*/lib64/python3.*", "/usr/lib*",         "/lib/*",
+        "/lib64/*",          "/usr/include/*",    "/usr/local/lib*",
+        "/usr/local/cuda*",  "/opt/cuda*",        "/opt/nvidia/*",
+        "/opt/intel/*",      "/opt/rocm*",        "/nix/store/*",
+        "*/opt/spack/*"};
+    for (size_t i = 0; i < sizeof places / sizeof places[0]; i++)
+        if (fnmatch(places[i], path, 0) == 0)
+            return true;
+    return is_in_environment(path);
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 &&
+           (!path[length] || path[length] == '/' || length == 1);
+}
+
+/* A package is a folder, a module or an extension of that name; its own libraries lie in
+ * NAME.libs. */
+static bool is_of_package(const char *path, const char *package)
+{
+    const char *name = heap_printf("/%s", package);
+    for (const char *at = path; (at = strstr(at, name)); at++)
+        if (at[strlen(name)] == '/' || at[strlen(name)] == '.')
+            return true;
+    return false;
+}
+
+bool project_names(const char *path)
+{
+    char resolved[PATH_MAX];
+    const char *real = project && realpath(path, resolved) ? resolved : path;
+    for (const char *const *entry = project; entry && *entry; entry++)
+        if (**entry == '/' ? is_within(real, *entry) : is_of_package(path, *entry))
+            return true;
+    return false;
+}
+
+bool project_has(const char *path)
+{
+    struct name *command;
+    HASH_FIND_STR(commands, path_base(path), command);
+    bool is_by_default = !project || command || path[0] == '<';
+    return (is_by_default && !project_is_installed(path)) || project_names(path);
+}
