@@ -156,7 +156,8 @@ tests_unit_unit_SOURCES = \
 	src/ledger/graves.c src/record/climb.c \
 	src/ledger/lane.c src/ledger/ledger.c src/ledger/shard.c src/ledger/tally.c \
 	src/ledger/teardown.c src/record/history.c src/record/reader.c src/record/writer.c \
-	tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c \
+	src/base/path.c src/symbols/loops.c src/symbols/source.c tests/unit/climb.c \
+	tests/unit/loops.c tests/unit/history.c tests/unit/ledger.c tests/unit/main.c tests/unit/memo.c \
 	tests/unit/record.c tests/unit/suites.h tests/unit/text.c tests/unit/values.c
 endif
 

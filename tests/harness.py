@@ -24,6 +24,7 @@ DRIVER = BUILD / "tests/driver"
 PROGRAMS = ROOT / "tests/programs"
 CUDA = Path(sysconfig.get_path("purelib")) / "nvidia/cu13"
 PYTHON = sys.executable
+LIBRARIES_PYTHON = ROOT / "build/libraries/bin/python"
 
 WITH_CUDA = (f"-L{DRIVER}", "-l:libcuda.so.1")
 SHARED = ("-shared", "-fPIC")

@@ -1,4 +1,6 @@
 /* Reference-counted objects: the steps that all share, and the wrappers that need no others. */
+#include <string.h>
+
 #include "opencl/hooks.h"
 
 const struct opencl_types opencl_types = {
@@ -38,6 +40,8 @@ void *opencl_created(const struct call *call, const struct opencl_type *type, co
 cl_int opencl_enqueued(const struct call *call, cl_command_queue queue, const cl_event *event,
                        cl_int result)
 {
+    if (strncmp(call->hook->call, "clEnqueueRead", strlen("clEnqueueRead")) == 0)
+        event_read_back();
     if (result == CL_SUCCESS && event)
         opencl_created(call, &opencl_types.event, queue, 0, *event, &result);
     /* Drivers may put off allocating a buffer until its first use. */

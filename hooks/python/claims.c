@@ -75,10 +75,10 @@ static PyObject *claim(PyObject *self, PyObject *arguments)
     unsigned long long handle;
     const char *name;
     struct ledger_claim given = {0};
-    int is_garbage;
-    if (!py.PyArg_ParseTuple(arguments, "KsIp", &handle, &name, &given.owners, &is_garbage))
+    int mark;
+    if (!py.PyArg_ParseTuple(arguments, "KsIi", &handle, &name, &given.owners, &mark))
         return NULL;
-    given.is_garbage = is_garbage;
+    given.mark = mark;
     for (enum record_claim each = 0; each < RECORD_CLAIM_COUNT; each++)
         if (names[each] && strcmp(names[each], name) == 0)
             given.claim = each;

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Function = type(lambda: None)
 MAX_CTYPES_SIZE = 4096
+FARTHEST_BOUND = 8  # times what a container holds
 
 
 def of_class(kind: type, name: str) -> Any:
@@ -75,13 +76,27 @@ def within_numpy_array(array: Any) -> list[object]:
     return list(base.flat.__get__(array)) if holds_objects else []
 
 
+def nearly_full_among(objects: list[Any]) -> list[object]:
+    """The deques and lru_caches with a bound. One that is far off is no bound in practice."""
+    deque = getattr(sys.modules.get("_collections"), "deque", None)
+    cache = getattr(sys.modules.get("_functools"), "_lru_cache_wrapper", None)
+    found = []
+    for each in [each for each in objects if type(each) is deque or type(each) is cache]:
+        bound, size = (each.maxlen, len(each)) if type(each) is deque else each.cache_info()[2:]
+        if bound and bound <= FARTHEST_BOUND * size:
+            found.append(each)
+    return found
+
+
 class Class:
     def __init__(self, kind: type, classes: Classes) -> None:
         self.kind, self.classes = kind, classes
         self.package = package_of(kind)
         self.bases = of_class(kind, "__mro__")
         self.names = [(package_of(base), of_class(base, "__name__")) for base in self.bases]
-        self.framework = next(filter(None, (classes.frameworks.get(p) for p, _ in self.names)), None)
+        self.framework = next(
+            filter(None, (classes.frameworks.get(p) for p, _ in self.names)), None
+        )
         self.is_class = ("builtins", "type") in self.names
         self.is_greenlet = ("greenlet", "greenlet") in self.names
         self.finalizer = self.member("__del__")

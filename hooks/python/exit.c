@@ -75,8 +75,10 @@ static void note_failure(void)
 
 static void end_script(void)
 {
-    if (recorder_state != RECORDER_RECORDING || atomic_exchange(&clock_activity->is_over, true) ||
-        !lane_held_in_all())
+    if (recorder_state != RECORDER_RECORDING || atomic_exchange(&clock_activity->is_over, true))
+        return;
+    clock_activity->running_lanes = lane_others(); /* the shutdown ends daemon threads */
+    if (!lane_held_in_all())
         return;
     bool was_enabled = python_pause_collector();
     if (!survey())

@@ -190,10 +190,10 @@ static PyObject *walk_from(struct walk walk, PyObject *roots, bool roots_count)
 static PyObject *reach(PyObject *self, PyObject *arguments)
 {
     PyObject *roots;
-    int roots_count, claims, is_garbage;
-    if (!py.PyArg_ParseTuple(arguments, "Oppp", &roots, &roots_count, &claims, &is_garbage))
+    int roots_count, claims, mark;
+    if (!py.PyArg_ParseTuple(arguments, "Oppi", &roots, &roots_count, &claims, &mark))
         return NULL;
-    struct ledger_claim claim = {claims ? RECORD_REFERENCED : RECORD_UNCLAIMED, 0, is_garbage};
+    struct ledger_claim claim = {claims ? RECORD_REFERENCED : RECORD_UNCLAIMED, 0, mark};
     return walk_from((struct walk){.for_addresses = claim}, roots, roots_count);
 }
 

@@ -4,6 +4,7 @@ It only looks. Each object is put in the first of these places from which it can
 
     PROGRAM   the user's modules and the threads' frames
     LIBRARY   installed modules, and whatever native code holds, such as a callback
+    BOUNDED   a cache or a queue of a fixed size, which is not far from full
     LOST      objects that only a stray reference keeps alive
     GARBAGE   dead cycles
 
@@ -28,9 +29,7 @@ if TYPE_CHECKING:
         """graph.c and claims.c. A walk returns what it newly met, but for atoms and containers."""
 
         def start(self, *functions_and_types: object) -> None: ...
-        def reach(
-            self, roots: list[Any], roots_count: bool, claims: bool, is_garbage: bool
-        ) -> list[Any]:
+        def reach(self, roots: list[Any], roots_count: bool, claims: bool, mark: int) -> list[Any]:
             """Walks up to classes and counts references. It may claim what integers point to."""
 
         def count(self, roots: list[Any]) -> list[Any]:
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
         def strays(self, objects: list[Any], callers_references: int) -> list[Any]:
             """Those that have more references than were counted."""
 
-        def claim(self, handle: int, claim: str, owners: int, is_garbage: bool) -> bool:
+        def claim(self, handle: int, claim: str, owners: int, mark: int) -> bool:
             """False if no such resource lives."""
 
         def claim_if_surviving(self, owner: object, handle: int) -> None: ...
@@ -52,7 +51,8 @@ if TYPE_CHECKING:
         def thread_uses_gpu(self, identity: int) -> bool: ...
 
 
-PROGRAM, LIBRARY, LOST, GARBAGE = range(4)
+PROGRAM, LIBRARY, BOUNDED, LOST, GARBAGE = range(5)
+MARKS = {GARBAGE: 1, BOUNDED: 2}  # enum record_mark
 Function = type(lambda: None)
 ATOMS = (str, float, bytes, bool, type(None), type((lambda: None).__code__))
 Cell = type((lambda x: lambda: x)(0).__closure__[0])
@@ -91,15 +91,15 @@ class Survey:
 
     def follow(self, roots: list[Any], place: int, roots_count: bool = False) -> None:
         while roots:
-            found = self.native.reach(roots, roots_count, place != LOST, place == GARBAGE)
+            found = self.native.reach(roots, roots_count, place != LOST, MARKS.get(place, 0))
             by_class: dict[int, list[object]] = {}
             for each in found:
                 by_class.setdefault(id(type(each)), []).append(each)
-            roots, roots_count = [], place <= LIBRARY
+            roots, roots_count = [], place <= BOUNDED
             for objects in by_class.values():
                 kind = self.classes.of(objects[0])
                 self.note_memory(kind, objects, place)
-                if place in (PROGRAM, GARBAGE):
+                if place in (PROGRAM, BOUNDED, GARBAGE):
                     self.note_survivors(kind, objects)
                 roots += self.unseen_referents(kind, objects, place)
 
@@ -119,7 +119,7 @@ class Survey:
         return found
 
     def live_among(self, handles: Iterable[int], place: int) -> list[int]:
-        return [each for each in handles if self.native.claim(each, "none", 0, place == GARBAGE)]
+        return [each for each in handles if self.native.claim(each, "none", 0, MARKS.get(place, 0))]
 
     def note_memory(self, kind: Any, objects: list[Any], place: int) -> None:
         read = kind.owned or (kind.finalizer_names and kind.freed_by_finalizer)
@@ -129,7 +129,7 @@ class Survey:
                 self.holdings.append((place, handles))
         for each in objects if kind.addresses and place != LOST else ():
             for address in attempt(kind.addresses, each, ()):
-                self.native.claim(address, "referenced", 0, place == GARBAGE)
+                self.native.claim(address, "referenced", 0, MARKS.get(place, 0))
 
     def note_survivors(self, kind: Any, objects: list[Any]) -> None:
         path = "" if kind.is_class else kind.path_of_code()
@@ -139,16 +139,17 @@ class Survey:
             if weight := attempt(kind.hidden_allocations, each, 1):
                 self.native.count_if_surviving(each, self.survivors[path], weight)
 
-    def follow_modules(self, frames: Iterable[Any]) -> None:
+    def follow_modules(self, frames: Iterable[Any], bounded: list[object]) -> None:
         modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
         installed = [each for each in modules if self.helpers.is_installed(each)]
         self.later += map(self.helpers.namespace, installed)
         self.later.append(sys.modules)
-        self.native.stop_at(self.later)
+        self.native.stop_at([*self.later, *bounded])
         in_frames = [each for frame in frames for each in self.within_frames(frame)]
         self.follow([*modules, *in_frames], PROGRAM)
         later = {id(each): each for each in self.later}
         self.follow(gc.get_referents(*later.values()), LIBRARY, roots_count=True)
+        self.follow(gc.get_referents(*bounded), BOUNDED, roots_count=True)
 
     def is_leaked(self, stray: object) -> bool:
         is_held = attempt(self.classes.of(stray).is_held_natively, stray, True)
@@ -171,13 +172,13 @@ class Survey:
         for owner, (place, handles) in zip(self.owners, self.holdings):
             for handle in handles:
                 if id(owner) in leaked or (place == LOST and self.is_leaked(owner)):
-                    self.native.claim(handle, "lost", 0, False)
+                    self.native.claim(handle, "lost", 0, 0)
                 elif self.classes.of(owner).owned:
                     owners_by_handle[handle] = owners_by_handle.get(handle, 0) + 1
                 else:
                     self.native.claim_if_surviving(owner, handle)
         for handle, count in owners_by_handle.items():
-            self.native.claim(handle, "owned", count, False)
+            self.native.claim(handle, "owned", count, 0)
 
     def claim_for_pending_finalizers(self) -> None:
         """os._exit skips those of weakref.finalize, which would have run at any other exit."""
@@ -185,14 +186,12 @@ class Survey:
         for pending in list(getattr(finalize, "_registry", {}).values()):
             if pending.atexit and pending.weakref() is not None:
                 for address in attempt(self.classes.addresses_among, list(pending.args), ()):
-                    self.native.claim(address, "owned", 0, False)
+                    self.native.claim(address, "owned", 0, 0)
 
 
 def references_can_be_counted(native: Native, threads: Iterable[int]) -> bool:
     """Not while another thread may be in the middle of a call that has a buffer as an argument."""
-    others = [each for each in threads if each != _thread.get_ident()]
-    has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()
-    return not any(native.thread_uses_gpu(each) or not has_gil for each in others)
+    return not any(native.thread_uses_gpu(each) for each in threads if each != _thread.get_ident())
 
 
 def main(native: Native, helpers: Any, frameworks: dict[str, ModuleType]) -> None:
@@ -201,7 +200,7 @@ def main(native: Native, helpers: Any, frameworks: dict[str, ModuleType]) -> Non
     frames = sys._current_frames()
     finds_leaks = references_can_be_counted(native, frames)
     survey = Survey(native, helpers, frameworks)
-    survey.follow_modules(frames.values())
+    survey.follow_modules(frames.values(), helpers.nearly_full_among(tracked))
     tracked = native.unreached(tracked)
     survey.follow_rest(tracked, finds_leaks)
     del tracked

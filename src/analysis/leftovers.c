@@ -5,6 +5,7 @@
 #include "analysis/piles.h"
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "base/path.h"
 #include "symbols/project.h"
 
 /* A library may reach its own allocator by several ways as it starts, but hardly by this many. */
@@ -46,7 +47,12 @@ static bool is_users(const struct frame *frame)
 bool leftovers_is_by_hand(const struct stack *stack)
 {
     size_t index = requester_of(stack);
-    return index == stack->depth || is_users(stack->frames[index]);
+    if (index == stack->depth || is_users(stack->frames[index]))
+        return true;
+    /* The main thread begins in the program, which answers for itself wherever it is installed. */
+    const char *module = stack->frames[index]->module;
+    const struct frame *outermost = stack->frames[stack->depth - 1];
+    return module && module == outermost->module && !strstr(path_base(module), ".so");
 }
 
 static bool is_retained_by_hand(const struct group *group)

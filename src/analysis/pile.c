@@ -39,6 +39,14 @@ static uint64_t share_of(uint64_t bytes, uint64_t part, uint64_t whole)
     return whole ? (uint64_t)((__uint128_t)bytes * number_min(part, whole) / whole) : 0;
 }
 
+static uint64_t mean_step(const struct climb *climb)
+{
+    struct rise whole = {0};
+    for (size_t i = 0; i < climb->length; i++)
+        whole = rise_join(whole, climb->rises[i]);
+    return whole.steps ? whole.count / whole.steps : 0;
+}
+
 static void keep_larger(struct fall *largest, struct fall fall)
 {
     if (fall.rise.count > largest->rise.count)
@@ -70,8 +78,10 @@ uint64_t pile_add(struct pile *pile, const struct record_copy *record,
     keep_larger(&pile->given_back,
                 (struct fall){freed, number_less(climb.bytes, held.bytes), freed.last_time});
     add_collection(&pile->collected, course->collected);
-    pile->garbage_count += course->garbage.count;
-    pile->garbage_bytes += course->garbage.bytes;
+    pile->garbage_count += course->marked[RECORD_GARBAGE].count;
+    pile->garbage_bytes += course->marked[RECORD_GARBAGE].bytes;
+    pile->bounded_count += course->marked[RECORD_BOUNDED].count;
+    pile->sink = number_max(pile->sink, climb.sink);
     pile->enlargements += climb.enlargements;
     pile->highest_bytes += climb.highest_bytes;
 
@@ -79,8 +89,7 @@ uint64_t pile_add(struct pile *pile, const struct record_copy *record,
     uint64_t latest = 0, tooth = number_less(climb.count, climb.trough);
     if (tooth && tooth <= (uint64_t)TALLEST_TOOTH * climb.swing) {
         climb_cut(&climb, climb.trough);
-        latest = climb.length ? number_min(tooth, climb.rises[climb.length - 1].count) : 0;
-        latest = number_min(latest, number_max(1, climb.count / 4));
+        latest = number_min(tooth, mean_step(&climb));
     }
     for (size_t i = 0; i < climb.length; i++)
         HEAP_APPEND(pile->rises, pile->length, climb.rises[i]);

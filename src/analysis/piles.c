@@ -1,5 +1,6 @@
 #include "analysis/piles.h"
 
+#include "analysis/leftovers.h"
 #include "base/hash.h"
 #include "base/numbers.h"
 
@@ -27,6 +28,18 @@ static struct finding finding_for(const struct family *family, const struct reco
     return finding;
 }
 
+/* Pools kill their idle workers, which then cannot show who owns what. A pointer that the user's
+ * code asked for outside any constructor has no owner to show. */
+static bool was_killed_while_filling(const struct family *family, const struct record_copy *record)
+{
+    enum { SMALL_CACHE_STEPS = 128, SMALL_CACHE_BYTES = 16 << 20 };
+    const struct repeats *repeats = groups_repeats(family->largest);
+    bool may_have_owner =
+        repeats->is_one_step || !leftovers_is_by_hand(&family->largest->what.stack);
+    return record_fate(record) == FATE_CUT_SHORT && repeats->has_python && may_have_owner &&
+           family->pile.whole.count <= SMALL_CACHE_STEPS && family->pile.bytes <= SMALL_CACHE_BYTES;
+}
+
 /* Why a rise in steps is bounded all the same, or NULL. */
 static const char *bound_of(const struct family *family, const struct steps *steps,
                             enum rise_kind kind)
@@ -37,6 +50,12 @@ static const char *bound_of(const struct family *family, const struct steps *ste
         return "it stopped rising while its loop went on";
     if (pile_slows(&family->pile))
         return "it rose ever more slowly, as a cache does that is filling up";
+    if (family->pile.whole.count <= 3 * family->pile.sink)
+        return "it sank as well as rose, as the length of a queue does";
+    if (2 * family->pile.bounded_count > family->pile.whole.count)
+        return "a cache or a queue of a fixed size holds it, and was still filling";
+    if (was_killed_while_filling(family, steps->record))
+        return "the process was killed early, and this may be a cache that had yet to fill";
     return NULL;
 }
 

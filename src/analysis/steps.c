@@ -153,9 +153,14 @@ static enum rise_kind classify_light(const struct steps *steps,
         return RISE_STEPS;
     uint64_t launched_at = record_activity(steps->record)->launched_at;
     bool is_used_later = launched_at > rise.last_time && launched_at <= question->until;
-    if (repeats->has_inner_loop || is_used_later)
+    if (is_used_later || (repeats->has_inner_loop && repeats->is_one_step))
         return RISE_ONE_THING;
-    return is_statement || rise.count >= FEWEST_WITHOUT_WORK ? RISE_STEPS : RISE_ONE_THING;
+    if (repeats->outer == LOOP_STATEMENT)
+        return RISE_STEPS;
+    bool is_all_it_did = rise.first_time < 2 * own;
+    if (!repeats->has_inner_loop && rise.count >= FEWEST_WITHOUT_WORK && is_all_it_did)
+        return RISE_STEPS;
+    return RISE_ONE_THING;
 }
 
 enum rise_kind steps_classify(const struct steps *steps, const struct rise_question *question)
@@ -164,8 +169,11 @@ enum rise_kind steps_classify(const struct steps *steps, const struct rise_quest
         return RISE_ONE_THING;
     if (!may_be_outer_loop(steps, question))
         return is_main_loop(steps, question) ? RISE_STEPS : RISE_ONE_THING;
-    if (question->rise.steps >= question->fewest_steps &&
-        groups_repeats(question->group)->outer != LOOP_COMPREHENSION)
+    /* One step fewer is as telling if each keeps many. */
+    const struct repeats *repeats = groups_repeats(question->group);
+    bool keeps_many = question->rise.count >= FEWEST_WITHOUT_WORK && question->rise.steps > 2;
+    if (question->rise.steps + keeps_many >= question->fewest_steps &&
+        repeats->outer != LOOP_COMPREHENSION)
         return RISE_STEPS;
     return classify_light(steps, question);
 }
@@ -176,15 +184,27 @@ bool steps_span_turns(const struct steps *steps, const struct rise_question *que
            question->rise.steps > MOST_LAYERS;
 }
 
+static bool shares_loop(const struct repeats *repeats, const struct repeats *other)
+{
+    size_t count = repeats->loop_count;
+    return repeats->outer == LOOP_STATEMENT && other->loop_count >= count &&
+           other->loop_ids[count - 1] == repeats->loop_ids[count - 1];
+}
+
 /* What follows a loop, such as an evaluation, allocates from stacks of its own. So the loop lasts
- * for as long as the stacks do that were in use before the rise ended. */
+ * for as long as the stacks do that were in use before the rise ended. A burst may be the first
+ * thing in the first turn, and then the source has to tell. */
 bool steps_went_on(const struct steps *steps, struct group *group, uint32_t lanes, struct rise rise)
 {
+    const struct repeats *repeats = groups_repeats(group);
+    bool is_burst = rise.steps == 1 && rise.longest_pause < CLOCK_WORK;
     uint64_t overdue = rise.last_time + 3 * rise.longest_pause + 2 * CLOCK_WORK;
     for (size_t i = 0; i < steps->busy_count; i++) {
         const struct group *other = steps->busy[i];
-        bool is_related = other->lanes & lanes || !groups_repeats(group)->has_user_code;
-        if (is_related && other->first_time <= rise.last_time && other->last_time > overdue)
+        bool is_related = other->lanes & lanes || !repeats->has_user_code;
+        bool was_in_use = other->first_time <= rise.last_time ||
+                          (is_burst && shares_loop(repeats, other->repeats));
+        if (is_related && was_in_use && other->last_time > overdue)
             return true;
     }
     return group->last_time > overdue;

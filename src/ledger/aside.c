@@ -50,7 +50,7 @@ bool ledger_claim(uint64_t handle, const struct ledger_claim *claim)
         if (given == RECORD_OWNED && claim->owners && resource->references > claim->owners)
             given = RECORD_SHARED;
         if (account_site(resource->site)->is_memory) {
-            account_claim(resource, given, claim->is_garbage);
+            account_claim(resource, given, claim->mark);
             break;
         }
         /* The first is in the program's hands, so what it holds lives on between the locks. */

@@ -102,7 +102,7 @@ bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, u
 struct ledger_claim {
     enum record_claim claim;
     uint32_t owners; /* for RECORD_OWNED: the references that they account for; 0 for all */
-    bool is_garbage;
+    enum record_mark mark;
 };
 
 /* Notes who has the memory with that handle, in any space, or the memory that it holds. False if

@@ -64,10 +64,16 @@ static void note_fall(struct climb *climb, uint64_t time, uint32_t count, uint64
     struct rise removed = climb_cut(climb, count);
     if (removed.count > climb->largest_fall.rise.count)
         climb->largest_fall = (struct fall){removed, freed, time};
-    climb->swing = number_max(climb->swing, climb->highest_count - count);
+    /* After a far deeper fall than any before, the earlier ones were no troughs at all. */
+    uint32_t depth = climb->highest_count - count;
+    if (depth > 4 * climb->swing)
+        climb->highest_trough = climb->sink = 0;
+    climb->swing = number_max(climb->swing, depth);
     if (climb->crest - count >= (climb->swing + 1) / 2)
         climb->trough = climb->crest = count;
     climb->trough = number_min(climb->trough, count);
+    climb->highest_trough = number_max(climb->highest_trough, climb->trough);
+    climb->sink = number_max(climb->sink, climb->highest_trough - climb->trough);
 }
 
 static void push(struct climb *climb, struct moment now)

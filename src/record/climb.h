@@ -40,9 +40,11 @@ struct climb {
     uint64_t first_time, last_time; /* of any creation */
     uint64_t bytes, highest_bytes;
     uint32_t count, highest_count;
-    uint32_t swing;        /* the furthest that the count was below its highest */
-    uint32_t trough;       /* the count after the latest fall of at least half the swing */
-    uint32_t crest;        /* the highest count since then */
+    uint32_t swing;  /* the furthest that the count was below its highest */
+    uint32_t trough; /* the count after the latest fall of at least half the swing */
+    uint32_t crest;  /* the highest count since then */
+    uint32_t highest_trough;
+    uint32_t sink;         /* the furthest that a trough was below that */
     uint32_t enlargements; /* creations that set a record for bytes, but not for the count */
     uint32_t length, reserved;
     struct rise rises[CLIMB_RISES];

@@ -188,6 +188,14 @@ enum record_claim {
     RECORD_CLAIM_COUNT,
 };
 
+/* What alone led to a resource's owner as the script ended. */
+enum record_mark {
+    RECORD_UNMARKED,
+    RECORD_GARBAGE, /* a dead cycle */
+    RECORD_BOUNDED, /* a container of a fixed size, which was not far from full */
+    RECORD_MARK_COUNT,
+};
+
 /* What the verdict needs of the site before the usage that this entry follows. A resource whose
  * free is queued counts as freed here. */
 struct record_course {
@@ -198,8 +206,8 @@ struct record_course {
     struct record_amount held;
     _Atomic uint64_t held_until;
     struct climb climb;
-    struct fall collected;        /* the most that one cycle collection freed */
-    struct record_amount garbage; /* what only dead cycles owned as the script ended */
+    struct fall collected; /* the most that one cycle collection freed */
+    struct record_amount marked[RECORD_MARK_COUNT];
     struct record_amount claimed[RECORD_CLAIM_COUNT]; /* of what is alive or was torn down */
 };
 
@@ -244,7 +252,7 @@ static inline uint64_t record_pool_idle(const struct record_pool *pool)
  * loop counts for more. */
 enum clock_weight {
     CLOCK_RISE = 1, /* a creation that takes its site higher than the one before did */
-    CLOCK_WORK = 8, /* any other, or a kernel launch */
+    CLOCK_WORK = 8, /* any other, a kernel launch, or reading a result back */
 };
 
 struct record_timeline {

@@ -152,6 +152,12 @@ void event_work(void)
     clock_stamp(&clock_activity->worked_at);
 }
 
+void event_read_back(void)
+{
+    if (record)
+        clock_tick(lane_own(), CLOCK_WORK);
+}
+
 uint32_t event_turn(void)
 {
     return record ? clock_moment(lane_own()).turn : 0;

@@ -85,6 +85,9 @@ void event_teardown_end(uint64_t owner, bool succeeded);
 /* The program has launched a kernel. */
 void event_work(void);
 
+/* It has fetched a result. Loading a model does not, but it may come after all the work is done. */
+void event_read_back(void);
+
 /* Changes whenever this thread frees memory, and now and then when another does. */
 uint32_t event_turn(void);
 

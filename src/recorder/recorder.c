@@ -111,7 +111,7 @@ static void note_ending(enum record_ending ending)
     if (recorder_state == RECORDER_RECORDING) {
         if (recorder_before_verdict)
             recorder_before_verdict();
-        clock_activity->running_lanes = lane_others();
+        clock_activity->running_lanes |= lane_others();
     }
     uint32_t not_ended = RECORD_NOT_ENDED;
     atomic_compare_exchange_strong(&record->ending, &not_ended, ending);

@@ -41,7 +41,7 @@ static const char *skip_string(const char *at, size_t *line_count)
         if (*at == '\n' && length == 1)
             return at;
         if (*at == '\\' && at[1])
-            at += at[1] == '\r' && at[2] ? 2 : 1;
+            at += at[1] == '\r' && at[2] == '\n' ? 2 : 1;
         *line_count += *at == '\n';
     }
     return *at ? at + length : at;

@@ -43,7 +43,7 @@ def intel_runtime(folder, venv):
 CORPUS = [
     Script("boost_compute_jobs.cpp", "leak", compiler="g++", flags=("-lOpenCL",)),
     Script("clblast_norms.c", "leak", compiler="gcc", flags=("-lclblast", "-lOpenCL")),
-    Script("clfft_tones.c", "leak", compiler="gcc", flags=("-lclFFT", "-lOpenCL", "-lm")),
+    Script("clfft_tones.c", "growth", compiler="gcc", flags=("-lclFFT", "-lOpenCL", "-lm")),
     Script("compyle_drift.py", "growth"),
     Script("cuda_bindings_packets.py", "leak", api="cuda"),
     Script("cuda_core_copies.py", "growth", api="cuda"),

@@ -4,6 +4,7 @@ import importlib.metadata
 import sys
 
 from suite import BUNDLE, CLIENTS, SCRATCH, Skipped, expect, line_of, need_module
+from torch_table import CORRECT, LEAKS, is_blamed
 
 SIZE = 1 << 16
 POOL_CLIENT = sys.executable, BUNDLE / "tests/programs/pool_client.py"
@@ -18,7 +19,7 @@ FRAMEWORKS = [
     ("PyTorch with expandable segments", "torch", "torch", EXPANDABLE),
     ("PyTorch with cudaMallocAsync", "torch", "torch", ASYNC),
     ("PyTorch with pools off", "torch", "torch", POOLS_OFF),
-    ("CuPy", "cupy", "cupy_on_hardware", {}),
+    ("CuPy", "cupy", "cupy", {}),
     ("JAX with pools off", "jax", "jax", POOLS_OFF),
     ("Triton", "triton", "triton", {}),
     ("numba", "numba", "numba", {}),
@@ -40,7 +41,7 @@ def passes_and_computes_the_same(check, module, command, variables):
     expect(result.status == 0, f"status {result.status}, {result.leaked} B leaked")
     expect(result.stdout == alone.stdout, "it computes other values")
     expect(result.report["summary"]["allocations"] > 0, "no allocation was seen")
-    expect(not result.findings("growth", "pool"), "a false alarm for growth")
+    expect(not result.report["summary"]["growth_bytes"], "a false alarm for growth")
     return result
 
 
@@ -69,12 +70,21 @@ def leaking(check, module, client, variables):
 def growing(check, module, client, variables):
     need_module(module)
     result = check.launched(*POOL_CLIENT, client, "grow", **variables)
-    grown = [each for each in result.findings("growth") if each["bytes"]]
-    expect(result.status == 0, f"status {result.status}, {result.leaked} B leaked")
+    grown = [each for each in result.findings("growth") if each["bytes"] and each["fails"]]
+    expect((result.status, result.leaked) == (23, 0), f"status {result.status}, {result.leaked} B")
     expect(len(grown) == 1 and is_at(grown[0], POOL_CASES, "the growth"), "not that line alone")
 
 
+def torch_leak(check, case):
+    need_module("torch")
+    script = CLIENTS / "torch_leaks.py"
+    result = check.launched(sys.executable, script, case)
+    expect(result.status == 23, f"status {result.status}")
+    expect(is_blamed(result.report["findings"], script, case), "the wrong kind or line")
+
+
 def torch_case(check, case):
+    need_module(CORRECT[case] or "torch")
     result = passes_and_computes_the_same(
         check, "torch", (sys.executable, CLIENTS / "torch_cases.py", case), {}
     )
@@ -124,8 +134,10 @@ def warp(check, pattern, per_mesh):
 
 
 def checks():
-    for case in "compiled", "loader_workers", "graphs", "training", "out_of_memory":
+    for case in CORRECT:
         yield f"PyTorch: {case}", torch_case, case
+    for case in LEAKS:
+        yield f"PyTorch fails: {case}", torch_leak, case
     for title, *how in FRAMEWORKS:
         for function in correct, leaking, growing:
             yield f"{title}: {function.__name__}", function, *how

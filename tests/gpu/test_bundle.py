@@ -45,9 +45,9 @@ def test_on_the_stand_in(bundle):
     ]
     passed = [title for outcome, title, *_ in rows if outcome == "ok"]
     assert result.status == 1
-    assert all(
-        title.startswith(("runtime", "CuPy")) for outcome, title, *_ in rows if outcome == "FAIL"
-    ), result.stdout
+    assert all(title.startswith("runtime") for outcome, title, *_ in rows if outcome == "FAIL"), (
+        result.stdout
+    )
     assert "nvcc failed" not in result.stdout
     assert sum(title.startswith("cuda_") for title in passed) == 27
     assert sum(title.startswith(("numba", "cuda-bindings", "Dr.Jit")) for title in passed) == 9

@@ -11,8 +11,16 @@ size = ctypes.c_size_t(2 << 20)
 stream = ctypes.c_uint64(2)
 zero = ctypes.c_uint64(0)
 
+
+class Owner:
+    def __del__(self):
+        cuda.cuMemFree_v2(self.pointer)
+
+
 ctypes.CDLL(sys.argv[1]).main()
 use_gpu()
+owner = Owner()
+owner.pointer = allocate(1)
 allocate(100)
 for block in [allocate(1) for _ in range(14000)]:
     cuda.cuMemFree_v2(block)

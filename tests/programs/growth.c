@@ -3,6 +3,7 @@
  * everything at the end. Usage: growth CASE STEPS
  */
 #include <pthread.h>
+#include <signal.h>
 
 #include "cuda_client.h"
 
@@ -33,7 +34,7 @@ static void launch(void)
     OK(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
 }
 
-static void work(void)
+static __attribute__((noinline)) void work(void)
 {
     CUdeviceptr temporary = allocate(4096);
     launch();
@@ -59,6 +60,20 @@ static void load_model(long layers)
         KEEP(1024);
 }
 
+/* Each key takes another way down. */
+static __attribute__((noinline)) void keep_below(long key, int depth)
+{
+    if (!depth) {
+        KEEP(88);
+    } else if (key & 1) {
+        keep_below(key >> 1, depth - 1);
+        __asm__ volatile("nop");
+    } else {
+        keep_below(key >> 1, depth - 1);
+        __asm__ volatile("nop; nop");
+    }
+}
+
 /* clang-format off */
 static void grows_list(void) { EACH_STEP KEEP(1024); }
 static void grows_beside_work(void) { EACH_STEP { work_for(3); KEEP(88); } }
@@ -72,10 +87,13 @@ static void grows_from_halfway(void) { EACH_STEP { work(); if (step > steps / 2)
 static void grows_one_in_ten(void) { EACH_STEP { KEEP(512); if (step % 10) drop_to(kept_count - 1); } }
 static void grows_in_bursts(void) { EACH_STEP { work(); if (step % (steps / 10) == 0) load_model(20); } }
 static void grows_under_a_sawtooth(void) { EACH_STEP { work(); KEEP(64); if (step % 10 == 9) drop_to(kept_count - 7); } }
-static void grows_with_work_after_clean_up(void) { EACH_STEP { work(); KEEP(88); } drop_to(0); work_for(2); }
-static void grows_by_replacement(void) { kept_count = 1; EACH_STEP replace(kept, 64 + step); }
-static void grows_by_doubling(void) { kept_count = 1; EACH_STEP { work(); if (!(step & (step - 1))) replace(kept, 64 + 128 * step); } }
+static void grows_before_evaluation(void) { EACH_STEP { work(); KEEP(88); } work_for(10 * steps); }
+static void grows_through_recursion(void) { EACH_STEP { work(); keep_below(random_below(1024), 10); } }
+static void grows_in_five_steps(void) { EACH_STEP { work(); if (step % (steps / 5) == 0) KEEP(88); } }
 
+static void steady_given_back(void) { EACH_STEP { work(); KEEP(88); } drop_to(0); work_for(steps / 100); }
+static void steady_ever_larger_scratch(void) { kept_count = 1; EACH_STEP replace(kept, 64 + step); }
+static void steady_doubling_scratch(void) { kept_count = 1; EACH_STEP { work(); if (!(step & (step - 1))) replace(kept, 64 + 128 * step); } }
 static void steady_temporaries(void) { work_for(steps); }
 static void steady_random_sizes(void) { kept_count = 1; EACH_STEP replace(kept, 1 + random_below(100000)); }
 static void steady_model(void) { load_model(200); work_for(steps); }
@@ -160,8 +178,9 @@ static const struct test_case cases[] = {
     CASE(grows_before_an_epilogue), CASE(grows_seldom), CASE(grows_at_random_times),
     CASE(grows_by_random_sizes), CASE(grows_ever_faster), CASE(grows_from_halfway),
     CASE(grows_one_in_ten), CASE(grows_in_bursts), CASE(grows_under_a_sawtooth),
-    CASE(grows_with_work_after_clean_up), CASE(grows_by_replacement), CASE(grows_by_doubling),
+    CASE(grows_before_evaluation), CASE(grows_through_recursion), CASE(grows_in_five_steps),
     CASE(grows_events), CASE(grows_in_threads),
+    CASE(steady_given_back), CASE(steady_ever_larger_scratch), CASE(steady_doubling_scratch),
     CASE(steady_temporaries), CASE(steady_random_sizes), CASE(steady_model),
     CASE(steady_model_with_launches_only), CASE(steady_model_as_large_as_the_run),
     CASE(steady_second_model), CASE(steady_late_model), CASE(steady_warm_up),
@@ -177,8 +196,8 @@ int main(int argc, char **argv)
     steps = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     use_primary(0);
     RUN_CASE(cases, argc, argv);
-    if (argc > 3) /* as a pool's worker ends */
-        _Exit(0);
+    if (argc > 3)
+        raise(SIGKILL);
     drop_to(0);
     OK(cuDevicePrimaryCtxRelease(0));
     return 0;

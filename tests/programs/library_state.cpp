@@ -8,11 +8,23 @@
         allocate(size);                              \
     }
 
-extern "C" ALLOCATES(workspace)
+extern "C" {
+ALLOCATES(workspace)
 
-    namespace tsl::BFCAllocator
+void forget(void)
 {
-    ALLOCATES(Extend)
+    workspace(9);
+}
+}
+
+namespace DeviceCachingAllocator
+{
+ALLOCATES(malloc)
+}
+
+namespace tsl::BFCAllocator
+{
+ALLOCATES(Extend)
 }
 
 namespace taichi::lang::LlvmRuntimeExecutor

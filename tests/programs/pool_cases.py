@@ -32,11 +32,11 @@ def grow(make):
 
 def cycle(make):
     gc.disable()
-    for step in range(20):
+    for step in range(40):
         garbage = [make(SIZE)]  # the garbage
         garbage.append(garbage)
         del garbage
-        if step in (4, 19):
+        if step in (9, 39):
             gc.collect()
 
 

@@ -1,7 +1,5 @@
-"""Usage: pool_client.py FRAMEWORK CASE [LIBRARY]"""
+"""Usage: pool_client.py FRAMEWORK CASE"""
 
-import ctypes
-import os
 import sys
 
 from pool_cases import run
@@ -30,19 +28,6 @@ def pyopencl_svm():
 
 
 def cupy():
-    """CuPy's own pool, with the few calls of the CUDA runtime that it makes replaced."""
-    from cupy_backends.cuda.api import runtime
-
-    library = ctypes.CDLL(sys.argv[3])
-    for name in ("getDevice", "getDeviceCount", "setDevice", "malloc", "free"):
-        capsule = ctypes.py_object(runtime.__pyx_capi__[name])
-        ctypes.pythonapi.PyCapsule_SetPointer(capsule, getattr(library, f"runtime_{name}"))
-    import cupy
-
-    return lambda size: cupy.empty(size, "b")
-
-
-def cupy_on_hardware():
     import cupy
 
     print(int(cupy.arange(1000).sum()), cupy.asarray([[1.0, 2.0]]).dot(cupy.ones(2)).get())
@@ -52,9 +37,8 @@ def cupy_on_hardware():
 def torch():
     import torch
 
-    if not os.environ.get("NO_KERNELS"):
-        ones = torch.ones(64, 64, device="cuda")
-        print((ones @ ones).sum().item())
+    ones = torch.ones(64, 64, device="cuda")
+    print((ones @ ones).sum().item())
     return lambda size: torch.empty(size, dtype=torch.uint8, device="cuda")
 
 
@@ -136,6 +120,13 @@ def opencv():
         return image
 
     return make
+
+
+def opencv_alone():
+    import cv2
+    import numpy
+
+    return lambda size: cv2.UMat(numpy.zeros((size // 256, 256), numpy.uint8))
 
 
 def own_class():

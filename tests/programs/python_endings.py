@@ -13,8 +13,6 @@ try:
     if sys.argv[1] == "interrupt":
         os.kill(os.getpid(), signal.SIGINT)
         time.sleep(60)
-    if sys.argv[1] == "os._exit":
-        os._exit(0)
     if sys.argv[1] == "exec":
         os.execvp("true", ["true"])
 finally:

@@ -4,12 +4,23 @@ import multiprocessing
 import subprocess
 import sys
 
-from driver import allocate, use_gpu
+from driver import allocate, cuda, use_gpu
+
+
+class Block:
+    def __init__(self, size):
+        self.pointer = allocate(size)
+
+    def __del__(self):
+        cuda.cuMemFree_v2(self.pointer)
+
+
+held = []
 
 
 def work(size):
     use_gpu()
-    allocate(size)
+    held.append(Block(size))
     return size
 
 

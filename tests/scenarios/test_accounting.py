@@ -79,10 +79,10 @@ def test_each_finding_has_its_device():
     assert found == [(1, 101, 1), (0, 100, 0)]
 
 
-def test_a_handle_is_printed_but_fails_only_when_asked_to():
+def test_a_handle_is_counted_but_fails_only_when_asked_to():
     result = faults("open_pool")
     assert (result.status, result.only("handle")["resource"]) == (0, "pool")
-    assert "not failing: 1 handle finding" in result.stderr
+    assert "1 handle open" in result.stderr
     assert faults("open_pool", GPULEAK_FAIL_ON="handle").status == 23
 
 

@@ -1,4 +1,4 @@
-"""The cycle collector and daemon threads, on every Python."""
+"""The cycle collector, on every Python."""
 
 import pytest
 from harness import PROGRAMS, PYTHON, bare, each_python, line_of, plain, python_frames
@@ -14,8 +14,9 @@ class Block:
     def __del__(self, free=cuda.cuMemFree_v2):
         free(self.pointer)
 def garbage():
-    block = Block()
-    block.cycle = block
+    for _ in range(3):
+        block = Block()
+        block.cycle = block
 """
 
 
@@ -27,7 +28,7 @@ def script(text, python=PYTHON, way=bare):
 def test_what_only_the_collector_freed(python):
     result = bare(python, CLIENT, "own_class", "cycle")
     finding = result.only("gc")
-    assert (result.status, finding["bytes"], finding["waited_bytes"]) == (0, 20 * SIZE, 15 * SIZE)
+    assert (result.status, finding["bytes"], finding["waited_bytes"]) == (23, 40 * SIZE, 30 * SIZE)
     lines = [frame["line"] for frame in python_frames(finding["stack"])]
     assert line_of("pool_cases.py", "the garbage") in lines
 
@@ -36,20 +37,20 @@ def test_what_only_the_collector_freed(python):
 @pytest.mark.parametrize("first", ["", "import threading"])
 def test_collections_at_shutdown_are_no_findings(python, first):
     late = "atexit.register(lambda: (garbage(), gc.collect()))"
-    result = script(f"{first}\nuse_gpu(); garbage(); gc.collect(); garbage(); {late}", python)
-    assert (result.leaked, result.only("gc")["count"]) == (0, 1)
+    result = script(f"{first}\nuse_gpu(); garbage(); gc.collect(); {late}", python)
+    assert (result.leaked, result.only("gc")["count"]) == (0, 3)
 
 
 def test_in_a_thread_while_the_main_one_waits():
     work = "lambda: (use_gpu(), garbage(), gc.collect())"
     result = script(f"import threading; t = threading.Thread(target={work}); t.start(); t.join()")
-    assert result.only("gc")["count"] == 1
+    assert result.only("gc")["count"] == 3
 
 
 def test_no_collection_is_added_or_moved():
     text = """use_gpu(); gc.collect(); seen = []
 gc.callbacks.append(lambda phase, info: seen.append(step))
-for step in range(5000): garbage()
+for step in range(5000): block = Block(); block.cycle = block
 print(gc.isenabled(), seen[:20])"""
     assert script(text).stdout == script(text, way=plain).stdout
     assert script("gc.disable(); use_gpu(); print(gc.isenabled())").stdout == "False\n"
@@ -58,35 +59,3 @@ print(gc.isenabled(), seen[:20])"""
 def test_a_python_without_a_gpu_is_left_alone():
     command = PYTHON, "-c", "import ctypes, gc, atexit; print(gc.callbacks, atexit._ncallbacks())"
     assert bare(*command).stdout == plain(*command).stdout
-
-
-@each_python
-def test_what_a_daemon_thread_keeps_is_no_leak(python):
-    result = bare(python, CLIENT, "own_class", "daemon_and_leak")
-    assert result.leaked == 2 * SIZE
-    assert result.report["summary"]["live_bytes"] >= SIZE
-    assert all("daemon thread" in finding["message"] for finding in result.findings("live"))
-
-
-def test_a_pointer_without_an_owner_is_a_leak_all_the_same():
-    daemon = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()"
-    result = script(f"import threading; use_gpu(); a = Block(); b = allocate(7); {daemon}")
-    assert (result.leaked, result.only("live")["bytes"]) == (7, 100)
-
-
-@pytest.mark.parametrize(
-    ("text", "leaked"),
-    [
-        ("a = Block(); a.forgotten = allocate(7)", 7),
-        ("a = Block(); rows = [(n, [n]) for n in range(400000)]", 0),
-        (
-            "class B(Block):\n def close(self): Block.__del__(self)\n"
-            " def __del__(self): self.close()\na = B()",
-            0,
-        ),
-    ],
-)
-def test_an_owner_accounts_for_what_its_finalizer_names(text, leaked):
-    daemon = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()"
-    result = script(f"import threading; use_gpu()\n{text}\n{daemon}")
-    assert (result.leaked, result.only("live")["bytes"]) == (leaked, 100)

@@ -40,15 +40,15 @@ def assert_ended(result, ended, kind):
 
 
 @both_ways
-@pytest.mark.parametrize("how", ["_exit", "_Exit", "quick_exit", "execv", "execlp", "execle"])
+@pytest.mark.parametrize("how", ["execv", "execlp", "execle"])
 def test_cut_short(way, ending, how):
     result = way(ending, how)
     assert result.status == 0
-    assert_ended(result, "exec" if "exec" in how else "exit", "live")
+    assert_ended(result, "exec", "live")
 
 
 @both_ways
-@pytest.mark.parametrize("how", ["exit", "fail_to_exec"])
+@pytest.mark.parametrize("how", ["exit", "fail_to_exec", "_exit", "_Exit", "quick_exit"])
 def test_exit(way, ending, how):
     result = way(ending, how)
     assert result.status == 23
@@ -64,14 +64,9 @@ def test_death_by_signal(way, ending, how):
 
 
 @both_ways
-def test_the_gate_holds_at_underscore_exit(way, ending):
-    assert way(ending, "_exit", GPULEAK_FAIL_ON="live").status == 23
-
-
-@both_ways
 @pytest.mark.parametrize(
     ("how", "ended", "live"),
-    [("interrupt", "signal", 0), ("os._exit", "exit", 100), ("exec", "exec", 100)],
+    [("interrupt", "signal", 0), ("exec", "exec", 100)],
 )
 def test_python(way, how, ended, live):
     command = PYTHON, PROGRAMS / "python_endings.py", how
@@ -85,7 +80,7 @@ def test_python(way, how, ended, live):
 
 @pytest.mark.parametrize(
     ("how", "status", "ended", "kind"),
-    [("return", 23, "exit", "leak"), ("_exit", 0, "exit", "live"), ("execv", 0, "exec", "live")],
+    [("return", 23, "exit", "leak"), ("_exit", 23, "exit", "leak"), ("execv", 0, "exec", "live")],
 )
 def test_as_pid_1(ending, how, status, ended, kind):
     preloaded = "env", f"LD_PRELOAD={LIBRARY}", ending, f"ask,{how}"
@@ -172,7 +167,7 @@ def test_a_pool_of_workers(method):
     command = PYTHON, PROGRAMS / "workers.py", method
     correct = launched(*command)
     assert (correct.status, correct.stdout) == (0, "4000\n")
-    assert correct.report["summary"]["live_bytes"] == 4000
+    assert correct.report["summary"]["allocations"] == 4
     assert bare(*command, GPULEAK_JSON="%p.json").status == 0
     assert launched(*command, "leak").leaked == 7
 

@@ -43,7 +43,7 @@ def test_a_program_without_gpu_calls():
         ("return", 256, 23, "leak"),
         ("+reaper", 0, 23, "leak"),
         ("+wander", 0, 23, "leak"),
-        ("_exit", 0, 0, "live"),
+        ("_exit", 0, 23, "leak"),
         ("quick_exit", 3, 3, "live"),
     ],
 )

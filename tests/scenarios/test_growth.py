@@ -19,7 +19,7 @@ def test_labelled_set(growth, case):
     expected = ["growth"] if case.startswith("grows") else []
     for steps in LENGTHS:
         findings = bare(growth, case, steps).report["findings"]
-        assert [finding["kind"] for finding in findings] == expected, steps
+        assert [each["kind"] for each in findings if "bound" not in each] == expected, steps
 
 
 def test_amount_rate_and_gate(growth):
@@ -28,20 +28,19 @@ def test_amount_rate_and_gate(growth):
     assert (result.status, finding["bytes"], finding["rate"]["per_call"]) == (0, 200 * 1024, 1024)
     assert finding["rate"]["per_second"] > 0
     assert "by 1.0 KiB a call" in result.stderr
-    assert launched(growth, "grows_list", 200, flags=["--fail-on", "growth"]).status == 23
+    assert launched(growth, "grows_list", 200, flags=["--max-growth", "199K"]).status == 23
     assert bare(growth, "grows_events", 200).only("growth")["count"] == 200
 
 
-def test_a_process_that_was_cut_short_leaks_what_grew(growth, tmp_path):
-    steady = launched(growth, "steady_model", 200, "cut")
-    assert (steady.status, steady.only("live")["count"]) == (0, 200)
-    result = launched(growth, "grows_after_loading", 200, "cut")
-    assert (result.status, result.leaked, result.only("live")["count"]) == (23, 200 * 88, 300)
-    assert not result.findings("growth")
+def test_a_process_that_was_killed_fails_only_for_what_grew(growth, tmp_path):
+    steady = launched(growth, "steady_model", 200, "kill")
+    assert (steady.report["verdict"], steady.only("live")["count"]) == ("pass", 200)
+    result = launched(growth, "grows_after_loading", 20000, "kill")
+    assert (result.leaked, result.only("growth")["bytes"]) == (0, 20000 * 88)
 
     saved = (tmp_path / "report.json").rename("saved.json")
-    assert report(saved, "--fail-on", "growth").status == 23
-    assert report(saved, "--max-leak", "1G").status == 0
+    assert report(saved).status == 23
+    assert report(saved, "--max-growth", "1G").status == 0
 
 
 def test_the_record_does_not_grow_with_the_run(growth, tmp_path):
@@ -54,17 +53,16 @@ def test_the_record_does_not_grow_with_the_run(growth, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("initializer", "task", "tasks", "status"),
-    [("load", "work", 0, 0), ("int", "load_once", 3, 0), ("int", "leak", 100, 23)],
+    ("task", "status"), [("Model(layers=50)", 0), ("Block(1 << 16)", 0), ("allocate(1 << 16)", 23)]
 )
-def test_workers_that_load_a_model_are_not_blamed(initializer, task, tasks, status):
-    script = f"""import functools, multiprocessing
-from driver import allocate, cuda, use_gpu
-start = functools.cache(use_gpu)
-load = functools.cache(lambda: [allocate(8) for _ in range(100) if not start()])
-def work(_): start(); cuda.cuMemFree_v2(allocate(8))
-def load_once(_): load(); work(_)
-def leak(_): work(_); [allocate(8) for _ in range(5)]; work(_); work(_)
-pool = multiprocessing.get_context("fork").Pool(1, {initializer})
-pool.map({task}, range({tasks})); pool.close(); pool.join()"""
+def test_a_worker_that_its_parent_kills(task, status):
+    script = f"""import multiprocessing, time
+def serve(done):
+    from blocks import Block, Model, allocate, work
+    kept = []
+    for step in range(1 if "{task}".startswith("Model") else 40):
+        work(); kept.append({task})
+    done.set(); time.sleep(1000)
+context = multiprocessing.get_context("fork"); done = context.Event()
+context.Process(target=serve, args=[done], daemon=True).start(); done.wait()"""
     assert launched(PYTHON, "-c", script, PYTHONPATH=PROGRAMS).status == status

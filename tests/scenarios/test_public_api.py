@@ -68,7 +68,7 @@ def test_kept_on_purpose(client):
     result = bare(client, "keep")
     assert (result.status, result.report["summary"]["suppressed_bytes"]) == (0, 1024)
     assert sorted(each["bytes"] for each in result.report["suppressed"]) == [0, 24, 1000]
-    assert "suppressed by gpuleak_keep: 1.0 KiB in 3 findings" in result.stderr
+    assert "1.0 KiB suppressed in 3 findings" in result.stderr
 
 
 @pytest.mark.parametrize("case", ["keep", "leak_in_pool", "driver_runs_out", "pool_in_full_use"])

@@ -62,6 +62,20 @@ def test_a_record_of_the_first_format_opens_whole():
     assert result.report["processes"][0]["host"] == "node1"
 
 
+def test_a_record_of_the_second_format_opens_whole():
+    result = report(ROOT / "tests/stored/format-2.record")
+    found = [(each["kind"], each["bytes"], each["fails"]) for each in result.report["findings"]]
+    assert found == [
+        ("leak", 77, True),
+        ("growth", 100 << 16, True),
+        ("gc", 100 << 18, True),
+        ("handle", 0, False),
+        ("kept", 1000, False),
+    ]
+    assert ("train", "train.py", 13) in places(result.only("growth")["stack"])
+    assert result.only("gc")["waited_bytes"] == 10 << 18
+
+
 def test_a_report_of_the_first_schema_opens_whole():
     stored = ROOT / "tests/stored/schema-1.json"
     original, again = json.loads(stored.read_text()), report(stored).report
@@ -169,7 +183,9 @@ def test_the_users_line_is_marked_below_a_deep_library():
         "from driver import cuda, ctypes\n"
         "def dig(n): return dig(n - 1) if n else cuda.cuMemAlloc_v2(ctypes.c_buffer(8), 8)\n"
     )
-    Path("mine.py").write_text("import deep, driver\ndriver.use_gpu()\ndeep.dig(60)\n")
+    Path("mine.py").write_text(
+        "import deep, driver\ndriver.use_gpu()\nfor _ in 1, 2: deep.dig(60)\n"
+    )
     lines = bare(
         PYTHON, "mine.py", PYTHONPATH=f"{package.resolve()}:{PROGRAMS}"
     ).stderr.splitlines()
@@ -177,6 +193,6 @@ def test_the_users_line_is_marked_below_a_deep_library():
         ">",
         "<module>",
         "mine.py:3",
-        "deep.dig(60)",
+        *"for _ in 1, 2: deep.dig(60)".split(),
     ]
     assert len(lines) < 30

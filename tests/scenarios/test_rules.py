@@ -1,4 +1,4 @@
-"""rules.json, through libraries that have the names which it looks for."""
+"""The rules.json files, through libraries that have the names which it looks for."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ from harness import PYTHON, ROOT, SHARED, WITH_CUDA, bare, build
 XLA = "xla_cuda_plugin.so", "_ZN3tsl12BFCAllocator6ExtendEm"
 TAICHI = "taichi_python.so", "_ZN6taichi4lang19LlvmRuntimeExecutor18preallocate_memoryEm"
 PINNED = "libtorch_cuda.so", "_ZN2at24CachingHostAllocatorImpl20allocate_host_memoryEm"
+NEW_TORCH = "libc10_cuda.so", "_ZN22DeviceCachingAllocator6mallocEm"
 CUBLAS = "libcublas.so.13", "workspace"
 
 
@@ -21,17 +22,13 @@ for _ in range({times}): library.{function}(c_size_t({size}))
     return bare(PYTHON, "-c", script, **variables)
 
 
-def test_one_time_state_is_hidden_and_counted():
-    result = call(*CUBLAS)
-    assert (result.status, result.leaked, result.report["summary"]["suppressed_bytes"]) == (
-        0,
-        0,
-        4096,
-    )
-    assert "4.0 KiB suppressed" in result.stderr
+def test_one_time_state_is_kept():
+    result = call(*CUBLAS, times=3)
+    assert (result.status, result.leaked) == (0, 0)
+    assert "12.0 KiB kept" in result.stderr
 
 
-@pytest.mark.parametrize(("times", "size"), [(5, 4096), (1, 1 << 30)])
+@pytest.mark.parametrize(("times", "size"), [(5, 4096), (2, 1 << 29)])
 def test_past_its_bounds_it_fails(times, size):
     result = call(*CUBLAS, times, size)
     assert (result.status, result.leaked) == (23, times * size)
@@ -45,11 +42,22 @@ for _ in range(6):
     assert call(*CUBLAS, times=0, then=again).stdout.split() == list("000088")
 
 
-def test_other_libraries_are_not_excused():
-    assert call("libcustom.so", "workspace").leaked == 4096
+@pytest.mark.parametrize("name", ["libcustom.so", "libcusolver_helpers.so", "libcublas.so.mine"])
+def test_other_libraries_are_not_excused(name):
+    assert call(name, "workspace").leaked == 4096
 
 
-@pytest.mark.parametrize(("pool", "advice"), [(XLA, "--pools off"), (TAICHI, "unchecked:Taichi")])
+def test_the_users_callback_is_not_excused():
+    library = build("call_back.c", *SHARED, name=CUBLAS[0])
+    own = build("library_state.cpp", *SHARED, *WITH_CUDA, compiler="g++", name="libmine.so")
+    script = f"from ctypes import *; CDLL('{library}').call_back(CDLL('{own}').forget)"
+    assert bare(PYTHON, "-c", script).leaked == 9
+
+
+@pytest.mark.parametrize(
+    ("pool", "advice"),
+    [(XLA, "--pools off"), (NEW_TORCH, "--pools off"), (TAICHI, "unchecked:Taichi")],
+)
 def test_an_opaque_pool_is_unchecked(pool, advice):
     result = call(*pool, then="print(CDLL(None).gpuleak_scope_end(1, None))")
     assert (result.status, result.leaked, result.stdout) == (23, 0, "-1\n")
@@ -61,14 +69,15 @@ def test_an_opaque_pool_can_be_accepted():
     assert call(*TAICHI, GPULEAK_SUPPRESSIONS="rules").status == 0
 
 
-def test_a_cache_is_a_leak_only_if_it_grows():
+def test_a_cache_fails_only_if_it_grows():
     assert call(*PINNED, 3).report["summary"]["cached_bytes"] == 3 * 4096
-    assert "pinned" in call(*PINNED, 100).only("leak")["first_requester"]
+    assert "pinned" in call(*PINNED, 1000).only("growth")["first_requester"]
 
 
 def test_each_rule_has_its_reason_and_bounds():
-    rules = json.loads((ROOT / "src/analysis/rules.json").read_text())
-    assert len(rules) <= 64
+    paths = (ROOT / "hooks").rglob("rules.json")
+    rules = [rule for path in paths for rule in json.loads(path.read_text())]
+    assert 0 < len(rules) <= 64
     for rule in rules:
         assert rule["reason"].endswith(".")
         assert (rule["effect"] == "one-time") == ({"count", "bytes"} <= set(rule))

@@ -2,7 +2,7 @@
 
 #include <check.h>
 
-#define SUITES(X) X(history) X(ledger) X(memo) X(record) X(text) X(values)
+#define SUITES(X) X(climb) X(history) X(ledger) X(loops) X(memo) X(record) X(text) X(values)
 
 #define DECLARE(name) void add_##name##_tests(TCase *tests);
 SUITES(DECLARE)

@@ -58,6 +58,13 @@ START_TEST(reads_kinds)
     ck_assert_uint_eq(kinds, (1 << KIND_COUNT) - 1);
     ck_assert_pstr_eq(value_kinds("None", &kinds), NULL);
     ck_assert_uint_eq(kinds, 0);
+    unsigned usual;
+    ck_assert_pstr_eq(value_kinds(VALUE_DEFAULT_KINDS, &usual), NULL);
+    ck_assert_pstr_eq(value_kinds(" +Kept, -growth", &kinds), NULL);
+    ck_assert_uint_eq(kinds, (usual | 1 << KIND_KEPT) & ~(1 << KIND_GROWTH));
+    ck_assert_pstr_eq(value_kinds("all,-kept", &kinds), NULL);
+    ck_assert_uint_eq(kinds, (1 << KIND_KEPT) - 1);
+    ck_assert_ptr_nonnull(value_kinds("+", &kinds));
     ck_assert_ptr_nonnull(value_kinds("leaks", &kinds));
     ck_assert_ptr_nonnull(value_kinds(",", &kinds));
     ck_assert_ptr_nonnull(value_kinds("leak,none", &kinds));

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 
 import torch
 
@@ -39,6 +41,90 @@ def training():
     train(model, [batch] * 100)
 
 
+def in_globals():
+    model, batch = model_and_batch(width=1024)
+    step = trainer(model)
+    losses = [step(batch).item() for _ in range(20)]
+    print(f"{losses[-1]:.3f}")
+    return model, step, model(batch)
+
+
+def in_a_cycle():
+    state = [in_globals()]
+    state.append(state)
+
+
+def one_step():
+    blocks = [torch.nn.Linear(512, 512, device=DEVICE) for _ in range(12)]
+    model, batch = torch.nn.Sequential(*blocks), torch.ones(512, 512, device=DEVICE)
+    optimizer = torch.optim.Adam(model.parameters())
+    for _ in range(1):
+        model(batch * 2).sum().backward()
+        optimizer.step()
+    return model, optimizer
+
+
+def views():
+    whole = [torch.zeros(1 << 20, device=DEVICE) for _ in range(8)]
+    return whole[0], [each[:10] for each in whole]
+
+
+def only_loading():
+    layers = (torch.nn.Linear(512, 512) for _ in range(40))
+    model = torch.nn.Sequential(*layers).to(DEVICE)
+    return model.half()
+
+
+def beside_a_daemon_thread():
+    threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()
+    return in_globals()
+
+
+def streams_and_transforms():
+    model, batch = model_and_batch()
+    for _ in range(40):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            model(batch)
+    torch.cuda.synchronize()
+    for length in (64, 128, 256):
+        torch.fft.irfft(torch.fft.rfft(batch[:, :length]))
+
+
+@torch.no_grad()
+def own_key_value_cache():
+    model, token = model_and_batch(width=512, rows=16)
+    caches = [token] * len(model)
+    for _ in range(64):
+        for index, layer in enumerate(model):
+            token = layer(token)
+            caches[index] = torch.cat([caches[index], token])
+    return caches
+
+
+def gpt2():
+    import transformers
+
+    torch.manual_seed(0)
+    config = transformers.GPT2Config(n_layer=6, n_embd=256, n_head=4, vocab_size=1000)
+    return transformers.GPT2LMHeadModel(config).to(DEVICE), torch.randint(1000, (8, 64)).to(DEVICE)
+
+
+def transformers_training():
+    model, tokens = gpt2()
+    optimizer = torch.optim.AdamW(model.parameters())
+    for _ in range(10):
+        outputs = model(tokens, labels=tokens)
+        outputs.loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    return model, optimizer, outputs
+
+
+def transformers_generating():
+    model, tokens = gpt2()
+    return model.eval().generate(tokens, max_new_tokens=30, return_dict_in_generate=True)
+
+
 def compiled():
     model, batch = model_and_batch()
     train(torch.compile(model), [batch] * 100)
@@ -74,4 +160,4 @@ def out_of_memory():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    kept_to_the_end = globals()[sys.argv[1]]()
