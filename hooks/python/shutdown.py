@@ -168,10 +168,13 @@ class Survey:
     def claim(self, finds_leaks: bool) -> None:
         strays = self.native.strays(self.owners, 1) if finds_leaks else []
         leaked = {id(each) for each in strays if self.is_leaked(each)}
+        pairs = list(zip(self.owners, self.holdings))
+        # Whoever else owns these, the stray reference will never let them be freed.
+        doomed = {each for owner, (_, handles) in pairs if id(owner) in leaked for each in handles}
         owners_by_handle: dict[int, int] = {}
-        for owner, (place, handles) in zip(self.owners, self.holdings):
+        for owner, (place, handles) in pairs:
             for handle in handles:
-                if id(owner) in leaked or (place == LOST and self.is_leaked(owner)):
+                if handle in doomed or (place == LOST and self.is_leaked(owner)):
                     self.native.claim(handle, "lost", 0, 0)
                 elif self.classes.of(owner).owned:
                     owners_by_handle[handle] = owners_by_handle.get(handle, 0) + 1

@@ -1,7 +1,7 @@
 #include "analysis/growth.h"
 
 /* With less to go on, a few buffers made in a row would be growth. */
-enum { MIN_STEPS = 8, MIN_CLOCK = 32 };
+enum { MIN_STEPS = 8, MIN_EPOCHS = 6 };
 
 struct shape {
     size_t count, first_used, highest;
@@ -10,9 +10,9 @@ struct shape {
 };
 
 /* A fall in the last eighth is the clean-up, and is left out. */
-static struct shape shape_of(const uint64_t *levels, uint64_t now)
+static struct shape shape_of(const uint64_t *levels, size_t count)
 {
-    struct shape shape = {history_epoch(now) + 1};
+    struct shape shape = {count};
     shape.highest = shape.count - 1;
     for (size_t i = shape.count - 1; i-- > 0 && i + shape.count / 8 + 2 > shape.count;)
         if (levels[i] > levels[shape.highest])
@@ -66,11 +66,11 @@ static bool multiplies(const struct shape *shape)
     return steps == 3;
 }
 
-bool growth_find(const uint64_t *levels, uint64_t now, uint64_t steps, struct growth *growth)
+bool growth_find(const uint64_t *levels, size_t count, uint64_t steps, struct growth *growth)
 {
-    if (steps < MIN_STEPS || now < MIN_CLOCK)
+    if (steps < MIN_STEPS || count < MIN_EPOCHS)
         return false;
-    struct shape shape = shape_of(levels, now);
+    struct shape shape = shape_of(levels, count);
     size_t first = shape.first_used;
     if (!rises_steadily(&shape, first) && !multiplies(&shape)) {
         first = shape.count / 2; /* it may have begun late, at a site that was in use before */

@@ -1,4 +1,5 @@
-/* Decides whether a history is of something that kept rising. */
+/* Decides whether a history is of something that kept rising. It serves pools, and the sites of
+ * format 2, which have no climbs. */
 #pragma once
 
 #include <stddef.h>
@@ -11,5 +12,6 @@ struct growth {
     uint64_t from, to;
 };
 
-/* levels run up to the epoch of now; steps is how often the level could have risen. */
-bool growth_find(const uint64_t *levels, uint64_t now, uint64_t steps, struct growth *growth);
+/* Of the first count levels, at most HISTORY_EPOCHS; steps is how often the level could have risen.
+ */
+bool growth_find(const uint64_t *levels, size_t count, uint64_t steps, struct growth *growth);

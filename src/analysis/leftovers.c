@@ -73,7 +73,7 @@ static struct line_keys keys_of(const struct group *group, unsigned lane)
     for (;
          end < stack->depth && (!is_users(stack->frames[end]) || stack->frames[end]->is_generated);
          end++)
-        if (stack->frames[end]->role == FRAME_LIBRARY && stack->frames[end]->module)
+        if (stack->frames[end]->role <= FRAME_LIBRARY && stack->frames[end]->module)
             entry = stack->frames[end]->module;
 
     /* Libraries keep their state for each thread and device. */
@@ -123,12 +123,15 @@ static bool is_from_one_call(const struct leftovers *leftovers, struct group *gr
     struct pile pile = {0};
     pile_add(&pile, record, site);
     pile_finish(&pile);
+    bool may_be_two =
+        repeats->calls_twice && (pile.whole.count == 2 || pile.whole.longest_pause > 1);
     if (repeats->has_user_code && !repeats->outer)
-        return !(group->family && group->family->has_piled);
+        return !may_be_two && !(group->family && group->family->has_piled);
     if (pile.whole.steps != 1 || pile.whole.longest_pause >= CLOCK_WORK)
         return false;
     bool is_used_later = record_activity(record)->launched_at > pile.whole.last_time;
     return (repeats->outer != LOOP_STATEMENT && is_used_later) ||
+           steps_turned_after(leftovers->steps, group, pile.whole.last_time) ||
            steps_went_on(leftovers->steps, group, group->lanes, pile.whole);
 }
 
@@ -149,17 +152,14 @@ static void count_calls(struct leftovers *leftovers, struct group *group)
 }
 
 /* The user's stacks from which each line has left something. */
-static void count_callers(struct leftovers *leftovers, const struct group *group)
+static void count_callers(struct leftovers *leftovers, struct group *group)
 {
-    const struct stack *stack = &group->what.stack;
-    uint64_t line = keys_of(group, 0).line, caller = line;
-    for (size_t i = 0; i < stack->depth; i++)
-        if (stack->frames[i]->role == FRAME_USER)
-            caller = hash_pair(caller, stack->frames[i]->place_hash);
+    uint64_t line = keys_of(group, 0).line;
+    uint64_t caller = hash_pair(line, groups_repeats(group)->user_lines);
     uint64_t unexplained = 0;
     for (size_t i = 0; i < group->site_count; i++)
         unexplained += unexplained_at(leftovers->groups->symbols->record, group->sites[i]);
-    if (unexplained && !line_for(leftovers, caller + 1)->calls++)
+    if (unexplained && !line_for(leftovers, caller)->calls++)
         line_for(leftovers, line)->calls++;
 }
 
@@ -239,6 +239,14 @@ static bool has_survivors(const struct leftovers *leftovers, const struct group 
     return false;
 }
 
+static bool is_in_interpreter(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++)
+        if (stack->frames[i]->role == FRAME_INTERPRETER)
+            return true;
+    return false;
+}
+
 /* Without a Python frame, an idle worker cannot be told from a busy one. But in a step that is only
  * unfinished, the site has freed before, and has nothing from earlier steps. */
 static bool is_in_mid_step(const struct leftovers *leftovers, struct group *group)
@@ -250,7 +258,11 @@ static bool is_in_mid_step(const struct leftovers *leftovers, struct group *grou
         const struct record_site *site = group->sites[i];
         unsigned lane = record_usage(record, site)->lane % 32;
         bool is_steady = site->freed && !record_course(record, site)->climb.trough;
-        bool may_be_busy = is_steady || stack_has_python(&group->what.stack);
+        /* Once Python is shutting down, its other threads' frames can no longer be read. */
+        bool is_pythons =
+            stack_has_python(&group->what.stack) ||
+            (record_activity(record)->is_over && is_in_interpreter(&group->what.stack));
+        bool may_be_busy = is_steady || is_pythons;
         if (site->created > site->freed &&
             !(record_activity(record)->running_lanes >> lane & 1 && may_be_busy))
             return false;

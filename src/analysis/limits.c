@@ -8,12 +8,13 @@
 /* By what one costs: a context takes hundreds of megabytes, and an event hardly anything. */
 static const struct {
     const char *resources;
-    uint64_t most;
+    struct handle_limit limit;
 } handle_classes[LIMITS_HANDLE_CLASSES] = {
-    {"context", 4},
-    {"@(program|kernel|module|library|graph|graph-exec|pool)", 32},
-    {"@(queue|stream)", 128},
-    {"*", 500},
+    {"context", {4, "contexts"}},
+    {"@(program|kernel|module|library|graph|graph-exec|pool)",
+     {32, "programs, kernels or modules"}},
+    {"@(queue|stream)", {128, "queues or streams"}},
+    {"*", {500, "events or other handles"}},
 };
 
 static size_t class_of(const struct finding *finding)
@@ -25,9 +26,14 @@ static size_t class_of(const struct finding *finding)
     return index;
 }
 
-uint64_t limits_for_handles(const struct finding *finding)
+struct handle_limit limits_for_handles(size_t class)
 {
-    return handle_classes[class_of(finding)].most;
+    return handle_classes[class].limit;
+}
+
+static uint64_t most_handles(const struct finding *finding)
+{
+    return handle_classes[class_of(finding)].limit.most;
 }
 
 static bool is_of_handles(const struct finding *finding)
@@ -67,7 +73,7 @@ bool limits_is_over(const struct limits *limits, const struct finding *finding, 
     if (!is_of(finding, kind))
         return false;
     if (is_of_handles(finding))
-        return limits->handles[class_of(finding)] > limits_for_handles(finding);
+        return limits->handles[class_of(finding)] > most_handles(finding);
     if (kind == KIND_LEAK)
         return limits->bytes[kind] > limits->max_leak;
     if (kind == KIND_GROWTH || kind == KIND_GC || kind == KIND_POOL)
@@ -80,6 +86,6 @@ bool limits_is_worth_naming(const struct finding *finding, uint64_t max_growth)
     if (finding->unfreed_bytes)
         return true;
     if (is_of_handles(finding))
-        return !finding->bound && 4 * finding->count > limits_for_handles(finding);
+        return !finding->bound && 4 * finding->count > most_handles(finding);
     return !finding->bound || finding->bytes > max_growth;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/kind.h"
@@ -22,8 +23,13 @@ void limits_count(struct limits *limits, const struct finding *finding);
 /* Whether the finding is of that kind, and the kind is over its limit if it has one. */
 bool limits_is_over(const struct limits *limits, const struct finding *finding, enum kind kind);
 
-/* How many handles of the finding's resource may pile up. */
-uint64_t limits_for_handles(const struct finding *finding);
+/* How many handles of a class may pile up. */
+struct handle_limit {
+    uint64_t most;
+    const char *name;
+};
+
+struct handle_limit limits_for_handles(size_t class);
 
 /* False for a small rise that is bounded, and for a few handles. */
 bool limits_is_worth_naming(const struct finding *finding, uint64_t max_growth);

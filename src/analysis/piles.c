@@ -138,7 +138,8 @@ static void judge_by_levels(struct family *family, const struct record_copy *rec
     const struct group *group = family->largest;
     struct growth growth;
     uint64_t now = record_timeline(record)->clock;
-    family->has_piled = growth_find(group->levels, now, group->created, &growth);
+    family->has_piled = now >= HISTORY_EPOCHS &&
+                        growth_find(group->levels, history_epoch(now) + 1, group->created, &growth);
     struct fall held = {{.last_time = now, .count = (uint32_t)group->highest}};
     if (group->is_memory)
         held = (struct fall){{.last_time = now, .count = (uint32_t)group->created}, group->highest};
@@ -158,11 +159,11 @@ static void judge(struct family *family, const struct steps *steps)
     pile_finish(&family->pile);
     judge_collections(family, steps);
     judge_held(family, steps);
-    if (family->growth.count || family->garbage.count || !family->largest->is_memory)
+    if (family->has_piled || family->garbage.count || !family->largest->is_memory)
         return;
-    judge_given_back(family, steps);
+    judge_enlargements(family, steps);
     if (!family->growth.count)
-        judge_enlargements(family, steps);
+        judge_given_back(family, steps);
 }
 
 static struct family *family_of(struct family **families, const struct record_copy *record,

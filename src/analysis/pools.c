@@ -1,24 +1,59 @@
 #include "analysis/pools.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 static bool rises(const struct record_copy *record, const struct record_pool *pool,
-                  const struct history *history, struct growth *growth)
+                  const struct history *history, uint64_t until, struct growth *growth)
 {
     uint64_t levels[HISTORY_EPOCHS] = {0}, now = record_timeline(record)->clock;
     history_add_to(levels, history, now, history->latest);
-    return growth_find(levels, now, pool->growths, growth);
+    size_t count = number_min(until, now) / history_epoch_length(now) + 1;
+    return growth_find(levels, count, pool->growths, growth);
+}
+
+/* The site that asked the pool for ever more most often, or NULL. */
+static const struct record_site *most_demanding(const struct record_copy *record,
+                                                const struct record_pool *pool)
+{
+    const struct record_site *most = NULL;
+    uint32_t enlargements = 0;
+    for (const struct record_site *site = NULL; (site = record_next(record, RECORD_SITE, site));) {
+        const struct climb *climb = &record_course(record, site)->climb;
+        if (record_entry(record, record_usage(record, site)->pool) == pool &&
+            climb->enlargements > enlargements) {
+            enlargements = climb->enlargements;
+            most = site;
+        }
+    }
+    return most;
 }
 
 /* Every pool grows while some of its blocks are idle. A sound one uses them again in time. */
+static bool only_grows(const struct record_copy *record, const struct record_pool *pool,
+                       uint64_t until, struct growth *reserve)
+{
+    struct growth idle;
+    return rises(record, pool, &pool->reserved, until, reserve) &&
+           rises(record, pool, &pool->idle, until, &idle) &&
+           idle.to - idle.from >= (reserve->to - reserve->from) / 2;
+}
+
 static void check_growth(struct findings *findings, struct symbols *symbols,
                          const struct record_pool *pool, const char *name)
 {
-    struct growth reserve, idle;
-    if (!rises(symbols->record, pool, &pool->reserved, &reserve) ||
-        !rises(symbols->record, pool, &pool->idle, &idle) ||
-        idle.to - idle.from < (reserve.to - reserve.from) / 2)
-        return;
+    const struct record_copy *record = symbols->record;
+    struct growth reserve;
+    record_ref grew_at = pool->grew_at;
+    if (!only_grows(record, pool, UINT64_MAX, &reserve)) {
+        /* It may have stopped only because the loop did, and an evaluation followed. */
+        const struct record_site *site = most_demanding(record, pool);
+        bool is_mostly_unused = pool->reserved.latest / 2 > pool->peak_used_bytes;
+        if (!site || !is_mostly_unused ||
+            !only_grows(record, pool, record_course(record, site)->climb.last_time, &reserve))
+            return;
+        grew_at = site->stack;
+    }
     uint64_t length = history_epoch_length(record_timeline(symbols->record)->clock);
     findings_add(findings,
                  &(struct finding){.kind = KIND_POOL,
@@ -26,9 +61,9 @@ static void check_growth(struct findings *findings, struct symbols *symbols,
                                    .call = "reserve",
                                    .resource = "reserve",
                                    .pool = name,
-                                   .message = "it last grew here",
+                                   .message = "it grew here",
                                    .device = pool->device,
-                                   .stack = symbols_stack(symbols, pool->grew_at),
+                                   .stack = symbols_stack(symbols, grew_at),
                                    .bytes = pool->idle.highest,
                                    .count = pool->growths,
                                    .rate = groups_rate(symbols->record, reserve.first * length,

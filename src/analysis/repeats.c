@@ -11,10 +11,14 @@ static bool is_named(const struct frame *frame, const char *pattern)
     return frame->function && fnmatch(pattern, frame->function, FNM_EXTMATCH) == 0;
 }
 
+static bool is_constructor(const struct frame *frame)
+{
+    return frame->python && is_named(frame, "?(*.)__@(init|post_init|new)__");
+}
+
 static bool is_one_step(const struct frame *frame)
 {
-    return frame->python && (is_named(frame, "?(*.)__@(init|post_init|new)__") ||
-                             rules_frame_has(frame, EFFECT_ONE_STEP));
+    return is_constructor(frame) || (frame->python && rules_frame_has(frame, EFFECT_ONE_STEP));
 }
 
 static struct loop loop_of(const struct frame *frame)
@@ -99,11 +103,15 @@ struct repeats repeats_of(const struct stack *stack)
         const struct frame *frame = frames.frames[i];
         struct loop loop = loop_of(frame);
         repeats.has_python |= frame->python;
+        if (frame->role == FRAME_USER)
+            repeats.user_lines = hash_pair(repeats.user_lines, frame->place_hash);
         if (i >= outer) {
             repeats.has_inner_loop |= loop.kind >= LOOP_COMPREHENSION;
             repeats.is_one_step |= is_one_step(frame);
+            repeats.is_constructor |= is_constructor(frame);
             continue;
         }
+        repeats.calls_twice |= frame->role == FRAME_USER && loop.calls_twice;
         if (!loop.kind && frame->role == FRAME_USER && is_recursive(&frames, i))
             loop.kind = LOOP_UNKNOWN;
         /* A library's loop around the user's code says nothing of what the user's line is for. */

@@ -14,8 +14,11 @@ struct repeats {
     enum loop_kind outer; /* the innermost loop of the outer part; unknown in native code */
     uint64_t *loop_ids;   /* of all its loops, outermost first; equal in stacks that share one */
     size_t loop_count;
+    uint64_t user_lines; /* equal for stacks that differ only within libraries */
     bool has_inner_loop; /* or may have, as it has no outer part at all */
     bool is_one_step;    /* the inner part has a constructor or a forward pass */
+    bool is_constructor; /* of these, a constructor */
+    bool calls_twice;    /* a line of the outer part names one function in two calls */
     bool has_user_code, has_python;
 };
 

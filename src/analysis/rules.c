@@ -24,7 +24,7 @@ static struct rule read_rule(json_t *object)
 {
     static const char *const effects[EFFECT_COUNT] = {"one-time", "first-requester", "cache",
                                                       "opaque",   "python-owned",    "late-free",
-                                                      "binding",  "one-step"};
+                                                      "binding",  "installed",       "one-step"};
     struct rule rule = {rule_count};
     const char *effect = "", *bytes = "0";
     json_int_t count = 0;
@@ -127,6 +127,15 @@ bool rules_frame_has(const struct frame *frame, enum effect effect)
     uint64_t candidates = rules_for(frame);
     for (size_t i = 0; i < rule_count && candidates >> i; i++)
         if (candidates >> i & 1 && rules[i].effect == effect)
+            return true;
+    return false;
+}
+
+bool rules_name_library(const char *path)
+{
+    read_rules();
+    for (size_t i = 0; i < rule_count; i++)
+        if (rules[i].effect == EFFECT_INSTALLED && fits(rules[i].module, path_base(path)))
             return true;
     return false;
 }

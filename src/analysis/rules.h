@@ -17,6 +17,7 @@ enum effect {
     EFFECT_PYTHON_OWNED,    /* never the library's own state: each is made for a Python object */
     EFFECT_LATE_FREE,       /* its frees are not seen once the driver has shut down */
     EFFECT_BINDING,         /* of a frame: it allocates what its caller asks for, and no more */
+    EFFECT_INSTALLED,       /* of a module: it is a library, wherever its file lies */
     EFFECT_ONE_STEP,        /* of a frame: all that one call of it does is one step */
     EFFECT_COUNT,
 };
@@ -37,6 +38,9 @@ struct rule {
 const struct rule *rules_match(const struct finding *what, unsigned effects);
 
 bool rules_frame_has(const struct frame *frame, enum effect effect);
+
+/* Whether a rule says that the file at that path is installed. */
+bool rules_name_library(const char *path);
 
 /* Whether a stack of the record passes through a library that may have an opaque pool. */
 bool rules_suspect_opaque(const struct record_copy *record);

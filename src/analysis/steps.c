@@ -121,6 +121,8 @@ static bool may_be_outer_loop(const struct steps *steps, const struct rise_quest
         return repeats->outer;
     if (has_witness(steps, question))
         return true;
+    if (repeats->outer == LOOP_COMPREHENSION && repeats->is_constructor)
+        return false;
     /* With no stack that could have counted the turns, they are given the benefit of the doubt. */
     return repeats->outer && !has_plain_loop(steps, repeats->loop_ids[repeats->loop_count - 1]);
 }
@@ -143,7 +145,7 @@ static enum rise_kind classify_light(const struct steps *steps,
 
     if (own / rise.count >= HEAVY_STEP || (is_statement && !is_memory))
         return RISE_STEPS;
-    if (other >= 2 * own + 2 * CLOCK_WORK)
+    if (other >= (has_work && is_statement ? 4 : 2) * own + 2 * CLOCK_WORK)
         return is_statement && has_work ? RISE_LOADING : RISE_ONE_THING;
     if (repeats->outer == LOOP_COMPREHENSION && is_memory) {
         bool is_more_than_making = rise.steps >= question->fewest_steps || repeats->has_inner_loop;
@@ -163,6 +165,38 @@ static enum rise_kind classify_light(const struct steps *steps,
     return RISE_ONE_THING;
 }
 
+static bool keeps_on_line(const struct steps *steps, uint64_t line, struct rise rise)
+{
+    for (size_t i = 0; i < steps->busy_count; i++) {
+        const struct group *other = steps->busy[i];
+        if (other->repeats->user_lines == line && other->is_memory &&
+            other->highest_count == other->created && during(other, 1, rise) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* As in weights.append(randn(n) * 0.02), which training then dwarfs: a light loop with no
+ * temporaries but those of the expressions whose results it keeps. */
+static bool only_initialises(const struct steps *steps, const struct rise_question *question)
+{
+    enum { LIGHT_STEP = 8 * CLOCK_WORK, DWARFED_BY = 8 };
+    const struct repeats *repeats = groups_repeats(question->group);
+    struct rise rise = question->rise;
+    uint64_t span = number_less(rise.last_time, rise.first_time);
+    if (repeats->outer != LOOP_STATEMENT || repeats->has_inner_loop ||
+        !question->group->is_memory || span / rise.steps > LIGHT_STEP ||
+        number_less(question->until, rise.last_time) < DWARFED_BY * span)
+        return false;
+    for (size_t i = 0; i < steps->busy_count; i++) {
+        const struct group *other = steps->busy[i];
+        if (other->is_memory && during(other, 1, rise) > 0 &&
+            !keeps_on_line(steps, other->repeats->user_lines, rise))
+            return false;
+    }
+    return true;
+}
+
 enum rise_kind steps_classify(const struct steps *steps, const struct rise_question *question)
 {
     if (question->rise.count < question->fewest_steps)
@@ -174,7 +208,7 @@ enum rise_kind steps_classify(const struct steps *steps, const struct rise_quest
     bool keeps_many = question->rise.count >= FEWEST_WITHOUT_WORK && question->rise.steps > 2;
     if (question->rise.steps + keeps_many >= question->fewest_steps &&
         repeats->outer != LOOP_COMPREHENSION)
-        return RISE_STEPS;
+        return only_initialises(steps, question) ? RISE_LOADING : RISE_STEPS;
     return classify_light(steps, question);
 }
 
@@ -187,7 +221,7 @@ bool steps_span_turns(const struct steps *steps, const struct rise_question *que
 static bool shares_loop(const struct repeats *repeats, const struct repeats *other)
 {
     size_t count = repeats->loop_count;
-    return repeats->outer == LOOP_STATEMENT && other->loop_count >= count &&
+    return count && other->loop_count >= count &&
            other->loop_ids[count - 1] == repeats->loop_ids[count - 1];
 }
 
@@ -202,10 +236,20 @@ bool steps_went_on(const struct steps *steps, struct group *group, uint32_t lane
     for (size_t i = 0; i < steps->busy_count; i++) {
         const struct group *other = steps->busy[i];
         bool is_related = other->lanes & lanes || !repeats->has_user_code;
-        bool was_in_use = other->first_time <= rise.last_time ||
-                          (is_burst && shares_loop(repeats, other->repeats));
+        bool was_in_use =
+            other->first_time <= rise.last_time ||
+            (is_burst && repeats->outer == LOOP_STATEMENT && shares_loop(repeats, other->repeats));
         if (is_related && was_in_use && other->last_time > overdue)
             return true;
     }
     return group->last_time > overdue;
+}
+
+bool steps_turned_after(const struct steps *steps, struct group *group, uint64_t time)
+{
+    for (size_t i = 0; i < steps->busy_count; i++)
+        if (steps->busy[i]->first_time > time &&
+            shares_loop(groups_repeats(group), steps->busy[i]->repeats))
+            return true;
+    return false;
 }

@@ -38,3 +38,6 @@ bool steps_span_turns(const struct steps *steps, const struct rise_question *que
 /* Whether the loop that it rose in went on for some time after it had stopped. */
 bool steps_went_on(const struct steps *steps, struct group *group, uint32_t lanes,
                    struct rise rise);
+
+/* Whether the innermost loop of the group's outer part did something twice, all after that time. */
+bool steps_turned_after(const struct steps *steps, struct group *group, uint64_t time);

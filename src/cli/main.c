@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "analysis/rules.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/values.h"
@@ -59,7 +60,7 @@ static int dispatch(const struct command *command, int argc, char **argv)
         text_complain("usage: gpuleak %s%s", command->name, command->operands);
         return STATUS_NO_VERDICT;
     }
-    project_set(options.project);
+    project_set(options.project, rules_name_library);
     return command->run(&options, argc - first, argv + first);
 }
 

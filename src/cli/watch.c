@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/rules.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -197,7 +198,7 @@ int command_watch(int count, char **words)
                                           .rank = rank_from_environment()}};
     if (options_parse(&options, 1, words, true) < 0)
         return STATUS_WATCH_BAD_OPTION;
-    project_set(options.project);
+    project_set(options.project, rules_name_library);
     if (strcmp(words[0], "unrecorded") == 0 && count == 3)
         return report_unrecorded(&watch.destination, words[1], words[2]);
     if (!watch.path[0])

@@ -109,8 +109,7 @@ void account_created(const struct resource *resource)
     struct lane *lane = lane_own();
     uint64_t bytes = counted_bytes(resource), before = level_of(both);
     before_change(usage, before);
-    bool rose = history_note(&usage->history, before + (site->is_memory ? bytes : 1));
-    clock_tick(lane, rose ? CLOCK_RISE : CLOCK_WORK);
+    history_note(&usage->history, before + (site->is_memory ? bytes : 1));
     course_created(both, lane, bytes);
     lane_add(usage->lane, &site->created, 1);
     if (bytes != site->first_size && !site->sizes_differ)

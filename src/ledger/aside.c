@@ -34,16 +34,23 @@ bool ledger_set_aside(struct ledger_key key, const struct ledger_aside *aside, u
     return found;
 }
 
+/* Memory before a handle, and a pool's block before the reserve that it may begin with. */
+static struct resource *find_in_any_space(struct shard *shard, uint64_t handle)
+{
+    struct resource *best = NULL;
+    for (unsigned space = 0; space < LEDGER_SPACES && shard->spaces >> space; space++) {
+        struct resource *found = shard_find(shard, space, handle);
+        if (found && !found->dead &&
+            (!best || (!found->aside && account_site(found->site)->is_memory)))
+            best = found;
+    }
+    return best;
+}
+
 bool ledger_claim(uint64_t handle, const struct ledger_claim *claim)
 {
     struct shard *shard = shard_lock(handle);
-    struct resource *resource = NULL;
-    for (unsigned space = 0; space < LEDGER_SPACES && shard->spaces >> space; space++) {
-        struct resource *found = shard_find(shard, space, handle);
-        /* A pool's block may have the address of the reserve under it. */
-        if (found && !found->dead && (!resource || resource->aside))
-            resource = found;
-    }
+    struct resource *resource = find_in_any_space(shard, handle);
     bool lives = resource;
     enum record_claim given = claim->claim;
     while (resource) {

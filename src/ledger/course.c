@@ -17,6 +17,10 @@ static uint64_t held_bytes(const struct record_site_entries *entries)
 void course_created(struct record_site_entries *entries, struct lane *lane, uint64_t size)
 {
     struct record_course *course = &entries->course;
+    uint32_t count = (uint32_t)held_count(entries);
+    bool rises = count >= atomic_load_explicit(&course->latest_count, memory_order_relaxed);
+    atomic_store_explicit(&course->latest_count, count + 1, memory_order_relaxed);
+    clock_tick(lane, rises ? CLOCK_RISE : CLOCK_WORK);
     if (entries->site.is_memory)
         clock_stamp(&clock_activity->worked_at);
     atomic_store_explicit(&course->held_until, 0, memory_order_relaxed);
@@ -25,8 +29,7 @@ void course_created(struct record_site_entries *entries, struct lane *lane, uint
     bool is_shared = entries->usage.lane == LANE_SHARED;
     if (is_shared && atomic_exchange_explicit(&course->is_busy, true, memory_order_acquire))
         return;
-    climb_note(&course->climb, clock_moment(lane), (uint32_t)held_count(entries),
-               held_bytes(entries), size);
+    climb_note(&course->climb, clock_moment(lane), count, held_bytes(entries), size);
     if (is_shared)
         atomic_store_explicit(&course->is_busy, false, memory_order_release);
 }

@@ -7,7 +7,7 @@
 #include "ledger/lane.h"
 #include "record/format.h"
 
-/* On the thread of the site's lane, after the clock has ticked. */
+/* On the thread of the site's lane. It also ticks the clock. */
 void course_created(struct record_site_entries *entries, struct lane *lane, uint64_t size);
 
 /* On any thread. */

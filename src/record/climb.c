@@ -58,6 +58,19 @@ static void make_room(struct climb *climb)
             (climb->length - closest - 1) * sizeof *rises);
 }
 
+/* What stands after a site's first tall tooth is one step, however many it seemed to take. */
+static void flatten(struct climb *climb)
+{
+    uint32_t count = climb->count;
+    if (!count)
+        return;
+    climb->rises[0] = climb_cut(climb, 0);
+    climb->rises[0].steps = 1;
+    climb->rises[0].longest_pause = 0;
+    climb->length = 1;
+    climb->count = count;
+}
+
 static void note_fall(struct climb *climb, uint64_t time, uint32_t count, uint64_t bytes)
 {
     uint64_t freed = number_less(climb->bytes, bytes);
@@ -66,8 +79,11 @@ static void note_fall(struct climb *climb, uint64_t time, uint32_t count, uint64
         climb->largest_fall = (struct fall){removed, freed, time};
     /* After a far deeper fall than any before, the earlier ones were no troughs at all. */
     uint32_t depth = climb->highest_count - count;
-    if (depth > 4 * climb->swing)
+    if (depth > 4 * climb->swing) {
         climb->highest_trough = climb->sink = 0;
+        if (depth > 4 && count <= 2 * depth + 2)
+            flatten(climb);
+    }
     climb->swing = number_max(climb->swing, depth);
     if (climb->crest - count >= (climb->swing + 1) / 2)
         climb->trough = climb->crest = count;

@@ -200,8 +200,9 @@ enum record_mark {
  * free is queued counts as freed here. */
 struct record_course {
     struct record_entry entry;
-    _Atomic uint32_t is_busy;  /* a lock on the climb, for the shared lane */
-    uint32_t collected_so_far; /* by the latest cycle collection */
+    _Atomic uint32_t is_busy;                /* a lock on the climb, for the shared lane */
+    uint32_t collected_so_far;               /* by the latest cycle collection */
+    _Atomic uint32_t latest_count, reserved; /* just after the latest creation */
     /* The level before the frees that followed the latest work, and when they began; or time 0. */
     struct record_amount held;
     _Atomic uint64_t held_until;
@@ -251,7 +252,7 @@ static inline uint64_t record_pool_idle(const struct record_pool *pool)
 /* What the logical clock counts. Loading is quick and the loop after it is the run, so a step of a
  * loop counts for more. */
 enum clock_weight {
-    CLOCK_RISE = 1, /* a creation that takes its site higher than the one before did */
+    CLOCK_RISE = 1, /* a creation that leaves its site with more than the one before did */
     CLOCK_WORK = 8, /* any other, a kernel launch, or reading a result back */
 };
 

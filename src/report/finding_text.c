@@ -45,8 +45,8 @@ static const char *title(const struct finding *finding)
         return heap_printf("%s lay idle in pools when %s ran out (%s)", text_size(finding->bytes),
                            description, origin);
     if (finding->kind == KIND_GROWTH && !finding->bytes)
-        return heap_printf("%s × %s piled up, where %s may (%s)", text_number(finding->count),
-                           description, text_number(limits_for_handles(finding)), origin);
+        return heap_printf("%s × %s piled up (%s)", text_number(finding->count), description,
+                           origin);
     if (finding->kind == KIND_GROWTH)
         return heap_printf("%s in %s of %s piled up (%s)", text_size(finding->bytes),
                            text_count(finding->count, "allocation"), description, origin);

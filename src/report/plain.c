@@ -113,10 +113,18 @@ static const char *against_limit(const struct findings *findings, enum kind kind
     if (kind == KIND_LEAK)
         return heap_printf("%s leaked%s (limit %s)", text_count(limits->bytes[kind], "byte"),
                            beyond, text_number(limits->max_leak));
-    if (!what[kind] || limits->bytes[kind] <= limits->max_growth)
-        return NULL;
-    return heap_printf("%s %s%s (limit %s)", text_size(limits->bytes[kind]), what[kind], beyond,
-                       text_size(limits->max_growth));
+    const char *over = "";
+    if (what[kind] && limits->bytes[kind] > limits->max_growth)
+        over = heap_printf("%s %s%s (limit %s)", text_size(limits->bytes[kind]), what[kind], beyond,
+                           text_size(limits->max_growth));
+    for (size_t i = 0; kind == KIND_GROWTH && i < LIMITS_HANDLE_CLASSES; i++) {
+        struct handle_limit limit = limits_for_handles(i);
+        if (limits->handles[i] > limit.most)
+            over = listed(over, heap_printf("%s %s piled up%s (limit %s)",
+                                            text_number(limits->handles[i]), limit.name, beyond,
+                                            text_number(limit.most)));
+    }
+    return over[0] ? over : NULL;
 }
 
 static const char *verdict_details(const struct findings *findings)

@@ -9,6 +9,9 @@
 /* Python allows no deeper blocks or brackets. */
 enum { MAX_BLOCKS = 100, MAX_BRACKETS = 200 };
 
+/* A longer line is data. */
+enum { MAX_LINE = 500 };
+
 struct file {
     const char *path;
     struct loop *lines; /* from line 1 */
@@ -91,6 +94,21 @@ static struct loop loop_within(const char *start, struct loop around, int line)
     return around;
 }
 
+static bool calls_twice(const char *line)
+{
+    const char *end = line + strcspn(line, "\n#");
+    for (const char *name = line; name < end; name++) {
+        size_t length = 0;
+        while (is_in_word(name[length]))
+            length++;
+        bool is_call = length && name[length] == '(';
+        if (is_call && memmem(name + length, (size_t)(end - name) - length, name, length + 1))
+            return true;
+        name += length;
+    }
+    return false;
+}
+
 static void read_file(struct file *file, const char *text)
 {
     struct block {
@@ -110,6 +128,8 @@ static void read_file(struct file *file, const char *text)
             blocks[++depth] = (struct block){statement.indent, loop};
         if (statement.has_comprehension && !loop.kind)
             loop = (struct loop){LOOP_COMPREHENSION, line};
+        loop.calls_twice = statement.line_count == 1 && text - statement.start < MAX_LINE &&
+                           calls_twice(statement.start);
         for (size_t i = 0; i < statement.line_count; i++)
             HEAP_APPEND(file->lines, file->count, loop);
     }

@@ -1,6 +1,7 @@
 #include "symbols/project.h"
 
 #include <fnmatch.h>
+#include <glob.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -8,10 +9,11 @@
 #include "base/path.h"
 
 static const char *const *project;
+static bool (*is_known_library)(const char *path);
 
 struct name {
     const char *text;
-    bool is_environment;
+    bool is_installed;
     UT_hash_handle hh;
 };
 
@@ -25,8 +27,9 @@ static struct name *add_name(struct name **table, const char *text)
     return name;
 }
 
-void project_set(const char *const *entries)
+void project_set(const char *const *entries, bool (*is_library)(const char *path))
 {
+    is_known_library = is_library;
     project = entries;
 }
 
@@ -50,10 +53,33 @@ static bool is_in_environment(const char *path)
         HASH_FIND_STR(prefixes, prefix, known);
         if (!known) {
             known = add_name(&prefixes, prefix);
-            known->is_environment = access(heap_printf("%s/conda-meta", prefix), F_OK) == 0 ||
-                                    access(heap_printf("%s/pyvenv.cfg", prefix), F_OK) == 0;
+            known->is_installed = access(heap_printf("%s/conda-meta", prefix), F_OK) == 0 ||
+                                  access(heap_printf("%s/pyvenv.cfg", prefix), F_OK) == 0;
         }
-        if (known->is_environment)
+        if (known->is_installed)
+            return true;
+    }
+    return false;
+}
+
+/* pip install --target puts a package anywhere, with NAME-VERSION.dist-info beside it. */
+static bool is_in_target(const char *path)
+{
+    static struct name *folders;
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        const char *folder = heap_printf("%.*s", (int)(slash - path), path);
+        struct name *known;
+        HASH_FIND_STR(folders, folder, known);
+        if (!known) {
+            glob_t found;
+            known = add_name(&folders, folder);
+            known->is_installed =
+                !strpbrk(folder, "*?[\\") &&
+                glob(heap_printf("%s-*.dist-info", folder), GLOB_NOSORT, NULL, &found) == 0;
+            if (known->is_installed)
+                globfree(&found);
+        }
+        if (known->is_installed)
             return true;
     }
     return false;
@@ -71,7 +97,8 @@ bool project_is_installed(const char *path)
     for (size_t i = 0; i < sizeof places / sizeof places[0]; i++)
         if (fnmatch(places[i], path, 0) == 0)
             return true;
-    return is_in_environment(path);
+    return is_in_environment(path) || is_in_target(path) ||
+           (is_known_library && is_known_library(path));
 }
 
 static bool is_within(const char *path, const char *folder)

@@ -6,6 +6,7 @@ CORRECT = {
     "in_globals": None,
     "in_a_cycle": None,
     "one_step": None,
+    "parameters_by_hand": None,
     "views": None,
     "loader_workers": None,
     "compiled": "triton",

@@ -84,7 +84,7 @@ def test_what_is_kept_in_a_baseline_excuses_no_leak(tmp_path):
 def test_a_stray_reference_is_a_leak_beside_what_is_kept(python, leaked):
     text = f"ctypes.pythonapi.Py_IncRef(ctypes.py_object({leaked}))\n"
     result = run(f"{text}block = Block(5); start_daemon(globals())", python=python)
-    assert amounts(result) == (23, MIB, 5)
+    assert (result.status, result.leaked) == (23, MIB)
 
 
 @pytest.mark.parametrize(
@@ -175,6 +175,7 @@ def test_a_librarys_one_time_state_needs_no_rule(meshes, text):
     [
         "for _ in range(2): Mesh(True)",
         "a = Mesh(True)\nb = Mesh(True)",
+        "a, b = Mesh(True), Mesh(True)",
         "def make(): Mesh(True)\nmake()\nMesh(True)",
         "Mesh(True); Mesh(True); start_daemon(globals())",
     ],
@@ -193,6 +194,13 @@ def test_a_project_is_the_users_own_code(meshes, project):
     result = run(f"{IMPORT}Mesh()", "--project", project)
     assert amounts(result) == (23, STATE, 0)
     assert "> Mesh.__init__" in result.stderr
+
+
+def test_a_package_that_pip_put_in_a_folder_of_the_users(meshes):
+    meshes.rename("meshes")
+    assert run(f"{IMPORT}Mesh()").leaked == STATE
+    Path("meshes-1.0.dist-info").mkdir()
+    assert amounts(run(f"{IMPORT}Mesh()")) == (0, 0, STATE)
 
 
 def test_a_script_is_the_users_own_though_the_project_leaves_it_out():

@@ -58,6 +58,11 @@ with concurrent.futures.ThreadPoolExecutor(1) as pool:
     kept = list(pool.map(lambda _: (work(), Block()), range(9)))""",
     "many small sites": "kept = []\nfor _ in range(50):\n    work()\n"
     + "    kept.append(Block(8192))\n" * 4,
+    "launches only, then evaluation": """kept = []
+for _ in range(20): launch(); kept.append(Block())
+for _ in range(20): work()""",
+    "beside the last step's activations": """model, kept = Model(), []
+for _ in range(6): blocks = model.forward(); kept.append(blocks[-1])""",
     "a bound that is far off": """import collections
 kept = collections.deque(maxlen=100000)
 for _ in range(20): work(); kept.append(Block())""",

@@ -39,7 +39,7 @@ static bool grows(uint64_t *seed, uint64_t steps, uint64_t slope, uint64_t tooth
     }
     history_touch(&history, now, level);
     history_add_to(levels, &history, now, 0);
-    return growth_find(levels, now, steps, &(struct growth){0});
+    return growth_find(levels, history_epoch(now) + 1, steps, &(struct growth){0});
 }
 
 START_TEST(tells_growth_at_any_length_and_pace)
@@ -60,7 +60,7 @@ START_TEST(noise_is_no_growth)
         uint64_t levels[HISTORY_EPOCHS], now = 64 + random_below(&seed, 64);
         for (size_t i = 0; i < HISTORY_EPOCHS; i++)
             levels[i] = 1 + random_below(&seed, 1000);
-        alarms += growth_find(levels, now, 1000, &(struct growth){0});
+        alarms += growth_find(levels, history_epoch(now) + 1, 1000, &(struct growth){0});
     }
     ck_assert_int_le(alarms, 2);
 }

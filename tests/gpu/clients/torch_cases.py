@@ -64,6 +64,18 @@ def one_step():
     return model, optimizer
 
 
+def parameters_by_hand():
+    weights = []
+    for _ in range(8):
+        weights.append((torch.randn(512, 512, device=DEVICE) * 0.02).requires_grad_())
+    optimizer = torch.optim.Adam(weights)
+    for _ in range(30):
+        optimizer.zero_grad()
+        torch.linalg.multi_dot(weights).mean().backward()
+        optimizer.step()
+    return weights
+
+
 def views():
     whole = [torch.zeros(1 << 20, device=DEVICE) for _ in range(8)]
     return whole[0], [each[:10] for each in whole]

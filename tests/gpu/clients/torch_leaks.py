@@ -93,6 +93,8 @@ def stray_reference():
 def growing_pool():
     for megabytes in range(10, 250, 4):
         torch.empty(megabytes << 20, dtype=torch.uint8, device=DEVICE)  # growing_pool
+    for _ in range(20):
+        batch.sum()
 
 
 globals()[sys.argv[1]]()
