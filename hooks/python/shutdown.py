@@ -55,7 +55,7 @@ PROGRAM, LIBRARY, BOUNDED, LOST, GARBAGE = range(5)
 MARKS = {GARBAGE: 1, BOUNDED: 2}  # enum record_mark
 Function = type(lambda: None)
 ATOMS = (str, float, bytes, bool, type(None), type((lambda: None).__code__))
-Cell = type((lambda x: lambda: x)(0).__closure__[0])
+Cell = type(((lambda x: lambda: x)(0).__closure__ or ())[0])
 CONTAINERS = (dict, list, tuple, set, frozenset, Function, Cell, type(len))
 
 

@@ -122,7 +122,7 @@ static void judge_enlargements(struct family *family, const struct steps *steps)
     const struct group *group = family->largest;
     uint64_t enlargements = family->pile.enlargements;
     if (enlargements < FEWEST_STEPS - 1 || 4 * enlargements < family->created ||
-        !(groups_repeats(family->largest)->outer || enlargements > 2 * FEWEST_STEPS))
+        !(groups_repeats(family->largest)->outer || enlargements / 2 > FEWEST_STEPS))
         return;
     struct rise rise = {group->first_time, group->last_time,
                         .count = (uint32_t)group->highest_count};

@@ -6,6 +6,7 @@ enum {
     MAX_BUSY = 4096,
     HEAVY_STEP = 32 * CLOCK_WORK,          /* more than initialising a layer takes */
     HEAVY_LIBRARY_STEP = 200 * CLOCK_WORK, /* more than running a layer takes */
+    SLACK = 2 * CLOCK_WORK,                /* so that one stray call decides nothing */
     MOST_LAYERS = 1000,
     FEWEST_WITHOUT_WORK = 32, /* where no source shows a loop */
 };
@@ -145,7 +146,7 @@ static enum rise_kind classify_light(const struct steps *steps,
 
     if (own / rise.count >= HEAVY_STEP || (is_statement && !is_memory))
         return RISE_STEPS;
-    if (other >= (has_work && is_statement ? 4 : 2) * own + 2 * CLOCK_WORK)
+    if (other >= (has_work && is_statement ? 4 : 2) * own + SLACK)
         return is_statement && has_work ? RISE_LOADING : RISE_ONE_THING;
     if (repeats->outer == LOOP_COMPREHENSION && is_memory) {
         bool is_more_than_making = rise.steps >= question->fewest_steps || repeats->has_inner_loop;
@@ -232,7 +233,7 @@ bool steps_went_on(const struct steps *steps, struct group *group, uint32_t lane
 {
     const struct repeats *repeats = groups_repeats(group);
     bool is_burst = rise.steps == 1 && rise.longest_pause < CLOCK_WORK;
-    uint64_t overdue = rise.last_time + 3 * rise.longest_pause + 2 * CLOCK_WORK;
+    uint64_t overdue = rise.last_time + 3 * rise.longest_pause + SLACK;
     for (size_t i = 0; i < steps->busy_count; i++) {
         const struct group *other = steps->busy[i];
         bool is_related = other->lanes & lanes || !repeats->has_user_code;

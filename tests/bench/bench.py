@@ -9,7 +9,18 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import GPULEAK, LIBRARY, PYTHON, ROOT, SHARED, WITH_CUDA, build, environment
+from harness import (
+    GPULEAK,
+    LIBRARIES_PYTHON,
+    LIBRARY,
+    PROGRAMS,
+    PYTHON,
+    ROOT,
+    SHARED,
+    WITH_CUDA,
+    build,
+    environment,
+)
 
 HERE = ROOT / "tests/bench"
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "9"))
@@ -182,11 +193,21 @@ def compare(name, *command, **how):
 
 
 def idle():
-    """processes that use no GPU; BENCH_TORCH_PYTHON names a Python that has torch"""
+    """processes that use no GPU"""
     compare("true", "true", measure=seconds, rounds=300)
-    compare("import cupy, cv2, numba", PYTHON, "-c", "import cupy, cv2, numba", measure=seconds)
-    if torch := os.environ.get("BENCH_TORCH_PYTHON"):
-        compare("import torch", torch, "-c", "import torch", measure=seconds)
+    for text in "import cupy, cv2, numba", "import torch":
+        compare(text, LIBRARIES_PYTHON, "-c", text, measure=seconds)
+
+
+def ending():
+    """seconds added to the end of a script, for a million objects of each sort"""
+    start = f"import sys; sys.path.append({str(PROGRAMS)!r}); import numpy; from blocks import *"
+    for each in "[n]", "{'n': n}", "Exception()", "numpy.empty(0)", "ctypes.c_void_p(n)":
+        text = f"{start}\nblock = Block(); many = [{each} for n in range(1000000)]"
+        alone, ours = best(
+            (PYTHON, "-c", text), (*WITH_GPULEAK, PYTHON, "-c", text), measure=seconds, rounds=3
+        )
+        print(f"{each}: {ours - alone:.2f}")
 
 
 def programs():
@@ -232,7 +253,7 @@ def merge():
         print(f"{count:,}: {seconds(GPULEAK, 'report', '--exit-code=0', f'ranks{count}'):.2f}")
 
 
-GROUPS = pairs, python, threads, paths, live, flat, sites, idle, programs, reports, merge
+GROUPS = pairs, python, threads, paths, live, flat, sites, idle, ending, programs, reports, merge
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)

@@ -66,7 +66,8 @@ main()"""
 
 
 UMATS = """import ctypes, threading, time, cv2, numpy
-image, lose = numpy.zeros((512, 512), "B"), lambda each: ctypes.pythonapi.Py_IncRef(ctypes.py_object(each))
+image = numpy.zeros((512, 512), "B")
+lose = lambda each: ctypes.pythonapi.Py_IncRef(ctypes.py_object(each))
 """
 DAEMON = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()"
 

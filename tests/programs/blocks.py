@@ -1,16 +1,11 @@
-"""A tiny framework on the stand-in driver, for the scripts of the verdict's tests."""
+"""A tiny framework on the stand-in driver, for the scripts of the verdict's tests to import *."""
 
 import ctypes
-import gc
+import gc  # noqa: F401
 import threading
 import time
 
-from driver import allocate, cuda, use_gpu
-
-__all__ = [
-    *("Block", "Model", "allocate", "branching", "ctypes", "cuda", "fail", "gc", "handle"),
-    *("launch", "nested", "start_daemon", "use_gpu", "work"),
-]
+from driver import allocate, cuda, use_gpu  # noqa: F401
 
 context = ctypes.c_void_p()
 assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0

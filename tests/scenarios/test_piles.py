@@ -105,7 +105,7 @@ BOUNDED = {
     "gave it back ": """for epoch in range(50):
     kept = []
     for _ in range(9): work(); kept.append(Block())""",
-    "replaced a smaller one": "for size in range(1, 30): scratch = None; scratch = Block(size << 17)",
+    "replaced a smaller one": "for n in range(1, 30): scratch = None; scratch = Block(n << 17)",
     "stopped rising": """kept = []
 for step in range(30):
     work()

@@ -193,6 +193,6 @@ def test_the_users_line_is_marked_below_a_deep_library():
         ">",
         "<module>",
         "mine.py:3",
-        *"for _ in 1, 2: deep.dig(60)".split(),
+        *("for", "_", "in", "1,", "2:", "deep.dig(60)"),
     ]
     assert len(lines) < 30
