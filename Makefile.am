@@ -62,6 +62,7 @@ lib_libgpuleak_so_SOURCES = $(shared_sources) \
 	hooks/opencl/unhooked.txt \
 	hooks/pools/described.c hooks/pools/objects.c hooks/pools/objects.h hooks/pools/pool.c \
 	hooks/pools/pool.h hooks/python/api.c hooks/python/api.def hooks/python/api.h \
+	hooks/python/alone.c hooks/python/alone.h \
 	hooks/python/callbacks.h hooks/python/claims.c hooks/python/claims.h \
 	hooks/python/collector.c hooks/python/exit.c hooks/python/graph.c hooks/python/graph.h \
 	hooks/python/import.c hooks/python/import.h hooks/python/join.c hooks/python/join.h \
@@ -89,7 +90,8 @@ reporter_sources = $(shared_sources) \
 	src/analysis/pools.h src/analysis/process.c src/analysis/process.h \
 	src/analysis/profile.c src/analysis/profile.h src/analysis/rules.c src/analysis/rules.h \
 	src/analysis/leftovers.c src/analysis/leftovers.h src/analysis/limits.c \
-	src/analysis/limits.h src/analysis/pile.c src/analysis/pile.h src/analysis/piles.c \
+	src/analysis/limits.h src/analysis/maker.c src/analysis/maker.h \
+	src/analysis/meanwhile.c src/analysis/meanwhile.h src/analysis/pile.c src/analysis/pile.h src/analysis/piles.c \
 	src/analysis/piles.h src/analysis/repeats.c src/analysis/repeats.h src/analysis/steps.c \
 	src/analysis/steps.h src/analysis/sites.c src/analysis/sites.h \
 	src/analysis/suppressions.c src/analysis/suppressions.h src/analysis/verdict.c \

@@ -21,6 +21,8 @@ static bool find_all(const struct image *image)
     py.is_finalizing = image_address(image, "Py_IsFinalizing");
     if (!py.is_finalizing)
         py.is_finalizing = image_address(image, "_Py_IsFinalizing");
+    py.enter_tracing = image_address(image, "PyThreadState_EnterTracing");
+    py.leave_tracing = image_address(image, "PyThreadState_LeaveTracing");
     py.object_type = find_object("PyBaseObject_Type");
     py.module_definition_type = find_object("PyModuleDef_Type");
     return found && py.is_finalizing && py.object_type && py.module_definition_type;
@@ -80,6 +82,13 @@ void python_set_method(PyObject *type, const PyMethodDef *definition, PyObject *
     PYTHON_OWNED method = function ? py.PyInstanceMethod_New(function) : NULL;
     if (!method || py.PyObject_SetAttrString(type, definition->name, method) != 0)
         py.PyErr_Clear();
+}
+
+bool python_has_other_threads(void)
+{
+    void *own = py.PyThreadState_Get();
+    return py.PyInterpreterState_ThreadHead(py.PyInterpreterState_Get()) != own ||
+           py.PyThreadState_Next(own);
 }
 
 static bool call_collector(const char *method)

@@ -1,6 +1,6 @@
 /*
  * CPython's C API, found in the running interpreter, so that one library serves every version.
- * All but python_connect need a thread that holds the GIL already. gpuleak never takes it.
+ * All but python_connect need a thread that holds the GIL already.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 typedef struct PyObject PyObject;
 
 enum { METH_VARARGS = 1, METH_KEYWORDS = 2, METH_NOARGS = 4, METH_O = 8, METH_FASTCALL = 128 };
-enum { Py_mod_exec = 2, Py_file_input = 257 };
+enum { Py_mod_exec = 2, Py_file_input = 257, CO_FUTURE_ANNOTATIONS = 1 << 24 };
 #define Py_TPFLAGS_TYPE_SUBCLASS (1UL << 31)
 
 /* Words from the start of a type object's own fields. */
@@ -35,6 +35,7 @@ extern struct python_api {
 #include "python/api.def"
 #undef API
     int (*is_finalizing)(void);
+    void (*enter_tracing)(void *thread), (*leave_tracing)(void *thread); /* NULL before 3.11 */
     PyObject *object_type, *module_definition_type;
 } py;
 
@@ -59,6 +60,8 @@ void **python_fields(PyObject *object);
 
 /* Gives the type a method, whose function gets self first and then the instance among the rest. */
 void python_set_method(PyObject *type, const PyMethodDef *definition, PyObject *self);
+
+bool python_has_other_threads(void);
 
 /* So that gpuleak's own objects set off no collection. Pass on what the first returns. */
 bool python_pause_collector(void);

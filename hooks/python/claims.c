@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/peek.h"
 #include "ledger/lane.h"
+#include "python/alone.h"
 #include "record/writer.h"
 #include "recorder/events.h"
 #include "recorder/recorder.h"
@@ -79,6 +80,7 @@ static PyObject *claim(PyObject *self, PyObject *arguments)
     if (!py.PyArg_ParseTuple(arguments, "KsIi", &handle, &name, &given.owners, &mark))
         return NULL;
     given.mark = mark;
+    alone_check();
     for (enum record_claim each = 0; each < RECORD_CLAIM_COUNT; each++)
         if (names[each] && strcmp(names[each], name) == 0)
             given.claim = each;

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     Reader = Callable[[Any], Iterable[int]]
 
 Function = type(lambda: None)
+Slot, Getter = type(vars(Function)["__globals__"]), type(vars(Function)["__code__"])
+DEPTH = 5  # from an object to a pointer in a tuple in a dictionary in its own dictionary
+MOST_FUNCTIONS = 100
+COLLECTIONS = [("builtins", name) for name in ("list", "tuple", "dict", "set")]
+COLLECTIONS.append(("collections", "deque"))
+LOWEST_ADDRESS = 1 << 16
 MAX_CTYPES_SIZE = 4096
 FARTHEST_BOUND = 8  # times what a container holds
 
@@ -98,6 +104,8 @@ class Class:
             filter(None, (classes.frameworks.get(p) for p, _ in self.names)), None
         )
         self.is_class = ("builtins", "type") in self.names
+        self.is_code = self.is_class or kind is Function or ("builtins", "module") in self.names
+        self.is_collection = any(name in self.names for name in COLLECTIONS)
         self.is_greenlet = ("greenlet", "greenlet") in self.names
         self.finalizer = self.member("__del__")
         self.owned: Reader | None = self.from_frameworks("OWNERS")
@@ -123,26 +131,33 @@ class Class:
         return None
 
     def names_in_finalizer(self) -> set[str]:
-        """The names that __del__ uses, itself or through the class's other methods."""
-        names, pending = set(), ["__del__"]
-        while pending:
-            if (name := pending.pop()) not in names:
-                names.add(name)
-                for base in self.bases:
-                    method = of_class(base, "__dict__").get(name)
-                    method = method.fget if type(method) is property else method
-                    pending += method.__code__.co_names if type(method) is Function else ()
+        """The names and strings that __del__ uses, itself or through methods and functions."""
+        names: set[str] = set()
+        pending, seen = [self.finalizer], {id(self.finalizer)}
+        while pending and len(seen) < MOST_FUNCTIONS:
+            function = pending.pop()
+            code = function.__code__
+            used = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+            names |= used
+            scopes = [function.__globals__, *(of_class(base, "__dict__") for base in self.bases)]
+            for found in [scope[name] for scope in scopes for name in used if name in scope]:
+                found = found.fget if type(found) is property else found
+                if type(found) is Function and id(found) not in seen:
+                    seen.add(id(found))
+                    pending.append(found)
         return names
+
+    def attributes(self, each: Any, names: Iterable[str]) -> list[object]:
+        """Those that lie in its dictionary or its slots."""
+        members = [self.member(name) for name in names]
+        found = [member.__get__(each) for member in members if type(member) is Slot]
+        descriptor = self.member("__dict__")
+        stored = descriptor.__get__(each) if type(descriptor) in (Slot, Getter) else {}
+        return found + [stored[name] for name in names if name in stored]
 
     def freed_by_finalizer(self, owner: Any) -> list[int]:
         """A class's __del__ is taken to free the pointers that it names."""
-        slot = type(vars(Function)["__globals__"])
-        has_dict = of_class(self.kind, "__dictoffset__")
-        attributes = object.__getattribute__(owner, "__dict__") if has_dict else {}
-        parts = [attributes[name] for name in self.finalizer_names if name in attributes]
-        members = map(self.member, self.finalizer_names)
-        parts += [member.__get__(owner) for member in members if type(member) is slot]
-        return self.classes.addresses_among(parts)
+        return self.classes.addresses_within([owner], self.finalizer_names)
 
     def path_of_code(self) -> str:
         """How the paths start of the code that would allocate for an instance; "" for none."""
@@ -180,11 +195,25 @@ class Classes:
             self.known[key] = Class(type(each), self)
         return self.known[key]
 
-    def addresses_among(self, parts: list[Any]) -> list[int]:
-        """Of the pointers among them, and in their lists, tuples and dictionaries."""
-        parts = parts + gc.get_referents(*(p for p in parts if type(p) in (list, tuple, dict)))
-        found = [part for part in parts if type(part) is int]
-        for part in parts:
-            if read := self.of(part).addresses:
-                found += read(part)
+    def addresses_within(self, level: list[Any], names: Iterable[str] = ()) -> list[int]:
+        """Of the pointers a few steps below the objects; by these attributes, if any are named."""
+        found: list[int] = []
+        for _ in range(DEPTH):
+            # By class, so that a million alike cost no Python code each.
+            examples = dict(zip(map(id, map(type, level)), level))
+            below: list[Any] = []
+            for example in examples.values():
+                kind = self.of(example)
+                alike: list[Any] = [each for each in level if type(each) is kind.kind]
+                if kind.kind is int:
+                    found += [each for each in alike if LOWEST_ADDRESS <= each < 1 << 64]
+                elif kind.addresses:
+                    found += [address for each in alike for address in kind.addresses(each)]
+                elif kind.is_code:
+                    continue
+                elif names and not kind.is_collection:
+                    below += [part for each in alike for part in kind.attributes(each, names)]
+                else:
+                    below += gc.get_referents(*alike)
+            level = below
         return found

@@ -1,6 +1,9 @@
 /* The end of a script, by a return or by os._exit: has shutdown.py find who owns what. */
+#include <string.h>
+
 #include "base/embed.h"
 #include "ledger/clock.h"
+#include "python/alone.h"
 #include "python/callbacks.h"
 #include "python/claims.h"
 #include "python/graph.h"
@@ -30,7 +33,13 @@ static PyObject *module_from(const char *source)
     PyObject *globals = module ? py.PyModule_GetDict(module) : NULL;
     if (!globals || py.PyObject_SetAttrString(module, "__builtins__", py.PyEval_GetBuiltins()) != 0)
         return NULL;
-    PYTHON_OWNED code = py.Py_CompileStringExFlags(source, "<gpuleak>", Py_file_input, NULL, 0);
+    /* By a flag, since the statement would import a module, which the program may have made fail.
+     */
+    static const char future[] = "from __future__ import annotations";
+    const char *rest = strstr(source, future);
+    int flags[2] = {CO_FUTURE_ANNOTATIONS, 9 /* the grammar of 3.9 */};
+    PYTHON_OWNED code = py.Py_CompileStringExFlags(rest ? rest + strlen(future) : source,
+                                                   "<gpuleak>", Py_file_input, flags, 0);
     PYTHON_OWNED result = code ? py.PyEval_EvalCode(code, globals, globals) : NULL;
     return result ? py.Py_BuildValue("O", module) : NULL;
 }
@@ -80,11 +89,12 @@ static void end_script(void)
     clock_activity->running_lanes = lane_others(); /* the shutdown ends daemon threads */
     if (!lane_held_in_all())
         return;
-    bool was_enabled = python_pause_collector();
+    alone_begin();
+    clock_activity->ended_at = clock_now();
     if (!survey())
         note_failure();
     graph_clear();
-    python_resume_collector(was_enabled);
+    alone_end();
 }
 
 static PyObject *on_exit_function(PyObject *self, PyObject *unused)
@@ -97,10 +107,25 @@ const PyMethodDef python_exit_callback = {"gpuleak_on_exit", on_exit_function, M
 
 static PyObject *(*real_os_exit)(PyObject *, PyObject *const *, ssize_t, PyObject *);
 
+static bool is_called_by_multiprocessing(void)
+{
+    PYTHON_OWNED code = python_attribute(py.PyEval_GetFrame(), "f_code");
+    PYTHON_OWNED file = python_attribute(code, "co_filename");
+    const char *path = file ? py.PyUnicode_AsUTF8(file) : NULL;
+    py.PyErr_Clear();
+    return path && (strstr(path, "/popen_fork.py") || strstr(path, "/forkserver.py"));
+}
+
 static PyObject *on_os_exit(PyObject *module, PyObject *const *arguments, ssize_t count,
                             PyObject *keywords)
 {
-    end_script();
+    /* A failing status finishes nothing. And os._exit must stop other threads at once, unless they
+     * are only the daemons that a worker leaves behind. */
+    bool succeeds = count == 1 && !keywords && !python_number(arguments[0], NULL);
+    if (succeeds && (!python_has_other_threads() || is_called_by_multiprocessing()))
+        end_script();
+    else if (recorder_state == RECORDER_RECORDING)
+        recorder_is_interrupted = true;
     return real_os_exit(module, arguments, count, keywords);
 }
 

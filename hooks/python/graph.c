@@ -5,7 +5,9 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/peek.h"
+#include "python/alone.h"
 #include "recorder/events.h"
+#include "stack/python.h"
 
 enum { BATCH = 4096, FIRST_CAPACITY = 1 << 16, MAX_TYPES = 32 };
 
@@ -166,6 +168,7 @@ static bool visit_all(struct walk *walk, PyObject *list, bool counts)
 /* gc.get_referents is safe beside running threads in every build of Python. */
 static bool visit_batch(struct walk *walk, PyObject *pending)
 {
+    alone_check();
     ssize_t end = py.PyList_Size(pending), begin = end > BATCH ? end - BATCH : 0;
     PYTHON_OWNED slice = py.PyList_GetSlice(pending, begin, end);
     PYTHON_OWNED batch = slice ? py.PySequence_Tuple(slice) : NULL;
@@ -247,12 +250,29 @@ static PyObject *strays(PyObject *self, PyObject *arguments)
     return result ? py.Py_BuildValue("O", result) : NULL;
 }
 
+/* gc.get_objects() leaves out what gc.freeze() has frozen. The collector keeps those objects in a
+ * ring, through two words before each, that also passes through the interpreter's own state. */
+static PyObject *ring_of(PyObject *self, PyObject *member)
+{
+    enum { LINK_WORDS = 2, LINK_FLAGS = 3, STATE_SIZE = 32 << 10 };
+    PYTHON_OWNED result = py.PyList_New(0);
+    bool has_rings = python_is_present && graph.type_offset == sizeof(void *);
+    uintptr_t *first = (uintptr_t *)member - LINK_WORDS,
+              state = (uintptr_t)py.PyInterpreterState_Get();
+    for (uintptr_t *links = first; result && has_rings && links;) {
+        if ((uintptr_t)links - state >= STATE_SIZE &&
+            py.PyList_Append(result, (PyObject *)(links + LINK_WORDS)) != 0)
+            return NULL;
+        links = (uintptr_t *)(links[0] & ~(uintptr_t)LINK_FLAGS);
+        if (links == first)
+            break;
+    }
+    return result ? py.Py_BuildValue("O", result) : NULL;
+}
+
 const PyMethodDef graph_functions[] = {
-    {"start", start, METH_VARARGS},
-    {"reach", reach, METH_VARARGS},
-    {"count", count, METH_O},
-    {"stop_at", stop_at, METH_O},
-    {"unreached", unreached, METH_O},
-    {"strays", strays, METH_VARARGS},
-    {NULL},
+    {"start", start, METH_VARARGS},   {"reach", reach, METH_VARARGS},
+    {"count", count, METH_O},         {"stop_at", stop_at, METH_O},
+    {"unreached", unreached, METH_O}, {"strays", strays, METH_VARARGS},
+    {"ring_of", ring_of, METH_O},     {NULL},
 };

@@ -16,7 +16,6 @@ from __future__ import annotations
 
 import _thread
 import gc
-import os
 import sys
 
 TYPE_CHECKING = False  # importing typing would delay every exit
@@ -34,6 +33,9 @@ if TYPE_CHECKING:
 
         def count(self, roots: list[Any]) -> list[Any]:
             """Counts references, and leaves the objects for a later walk to reach."""
+
+        def ring_of(self, member: object) -> list[Any]:
+            """All that is in the same generation of the collector."""
 
         def stop_at(self, objects: list[Any]) -> None: ...
         def unreached(self, objects: list[Any]) -> list[Any]: ...
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
 
 PROGRAM, LIBRARY, BOUNDED, LOST, GARBAGE = range(5)
 MARKS = {GARBAGE: 1, BOUNDED: 2}  # enum record_mark
+BATCH, MOST_WATCHED = 1024, 20000
 Function = type(lambda: None)
 ATOMS = (str, float, bytes, bool, type(None), type((lambda: None).__code__))
 Cell = type(((lambda x: lambda: x)(0).__closure__ or ())[0])
@@ -121,9 +124,17 @@ class Survey:
     def live_among(self, handles: Iterable[int], place: int) -> list[int]:
         return [each for each in handles if self.native.claim(each, "none", 0, MARKS.get(place, 0))]
 
+    def may_own(self, objects: list[Any]) -> bool:
+        """Asks of many at once, which is far quicker than asking each."""
+        return bool(self.live_among(self.classes.addresses_within(objects), PROGRAM))
+
     def note_memory(self, kind: Any, objects: list[Any], place: int) -> None:
         read = kind.owned or (kind.finalizer_names and kind.freed_by_finalizer)
-        for each in objects if read else ():
+        candidates = objects if read else []
+        if read and not kind.owned and len(objects) > BATCH:
+            batches = [objects[start : start + BATCH] for start in range(0, len(objects), BATCH)]
+            candidates = [each for batch in batches if self.may_own(batch) for each in batch]
+        for each in candidates:
             if handles := attempt(lambda owner: self.live_among(read(owner), place), each, []):
                 self.owners.append(each)
                 self.holdings.append((place, handles))
@@ -134,10 +145,12 @@ class Survey:
     def note_survivors(self, kind: Any, objects: list[Any]) -> None:
         path = "" if kind.is_class else kind.path_of_code()
         if path and path not in self.survivors:
-            self.survivors[path] = self.native.survivors_of(os.fsencode(path))
-        for each in objects if self.survivors.get(path) else ():
+            encoded = path.encode(sys.getfilesystemencoding(), "surrogateescape")
+            self.survivors[path] = self.native.survivors_of(encoded)
+        stride = len(objects) // MOST_WATCHED + 1  # of very many, each stands for its neighbours
+        for each in objects[::stride] if self.survivors.get(path) else ():
             if weight := attempt(kind.hidden_allocations, each, 1):
-                self.native.count_if_surviving(each, self.survivors[path], weight)
+                self.native.count_if_surviving(each, self.survivors[path], weight * stride)
 
     def follow_modules(self, frames: Iterable[Any], bounded: list[object]) -> None:
         modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
@@ -188,7 +201,7 @@ class Survey:
         finalize = getattr(sys.modules.get("weakref"), "finalize", None)
         for pending in list(getattr(finalize, "_registry", {}).values()):
             if pending.atexit and pending.weakref() is not None:
-                for address in attempt(self.classes.addresses_among, list(pending.args), ()):
+                for address in attempt(self.classes.addresses_within, [pending.args], ()):
                     self.native.claim(address, "owned", 0, 0)
 
 
@@ -200,6 +213,8 @@ def references_can_be_counted(native: Native, threads: Iterable[int]) -> bool:
 def main(native: Native, helpers: Any, frameworks: dict[str, ModuleType]) -> None:
     tracked = gc.get_objects()  # first, so that nothing of the survey's own is among them
     native.start(gc.get_referents, sys.getrefcount, int, ATOMS, CONTAINERS)
+    if gc.get_freeze_count() and not any(each is sys.modules for each in tracked):
+        tracked += native.ring_of(sys.modules)
     frames = sys._current_frames()
     finds_leaks = references_can_be_counted(native, frames)
     survey = Survey(native, helpers, frameworks)

@@ -145,7 +145,7 @@ static void add_site(struct groups *groups, struct group *group, const struct re
     history_add_to(group->levels, &usage->history, record_timeline(groups->symbols->record)->clock,
                    site->is_memory ? site->live_bytes : all_alive(site).count);
     group->highest += usage->history.highest;
-    group->lanes |= 1U << usage->lane % 32;
+    group->lanes |= 1U << usage->lane % RECORD_LANES;
     add_course(group, record_course(groups->symbols->record, site));
     HEAP_APPEND(group->sites, group->site_count, site);
 }

@@ -1,12 +1,9 @@
 #include "analysis/leftovers.h"
 
-#include <fnmatch.h>
-
+#include "analysis/maker.h"
 #include "analysis/piles.h"
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "base/path.h"
-#include "symbols/project.h"
 
 /* A library may reach its own allocator by several ways as it starts, but hardly by this many. */
 enum { MOST_WAYS_ONCE = 3 };
@@ -16,44 +13,6 @@ struct library_line {
     bool has_freed;
     UT_hash_handle hh;
 };
-
-static bool is_in_standard_library(const struct frame *frame)
-{
-    return frame->python && frame->file && fnmatch("*/python3.*/*", frame->file, 0) == 0 &&
-           !strstr(frame->file, "-packages/");
-}
-
-/* The index of the frame that asked for the allocation, or the depth. */
-static size_t requester_of(const struct stack *stack)
-{
-    size_t index = 0;
-    for (; index < stack->depth; index++) {
-        const struct frame *frame = stack->frames[index];
-        if (frame->role <= FRAME_LIBRARY && !frame->is_generated &&
-            !is_in_standard_library(frame) && !rules_frame_has(frame, EFFECT_BINDING))
-            break;
-    }
-    return index;
-}
-
-/* Code from a library's header is the user's own once it is compiled into the user's binary. */
-static bool is_users(const struct frame *frame)
-{
-    if (frame->role > FRAME_LIBRARY)
-        return false;
-    return frame->role == FRAME_USER || (frame->module && project_has(frame->module));
-}
-
-bool leftovers_is_by_hand(const struct stack *stack)
-{
-    size_t index = requester_of(stack);
-    if (index == stack->depth || is_users(stack->frames[index]))
-        return true;
-    /* The main thread begins in the program, which answers for itself wherever it is installed. */
-    const char *module = stack->frames[index]->module;
-    const struct frame *outermost = stack->frames[stack->depth - 1];
-    return module && module == outermost->module && !strstr(path_base(module), ".so");
-}
 
 static bool is_retained_by_hand(const struct group *group)
 {
@@ -68,10 +27,10 @@ struct line_keys {
 static struct line_keys keys_of(const struct group *group, unsigned lane)
 {
     const struct stack *stack = &group->what.stack;
-    size_t first = requester_of(stack), end = first;
+    size_t first = maker_frame(stack), end = first;
     const char *entry = NULL;
-    for (;
-         end < stack->depth && (!is_users(stack->frames[end]) || stack->frames[end]->is_generated);
+    for (; end < stack->depth &&
+           (!maker_is_users(stack->frames[end]) || stack->frames[end]->is_generated);
          end++)
         if (stack->frames[end]->role <= FRAME_LIBRARY && stack->frames[end]->module)
             entry = stack->frames[end]->module;
@@ -125,14 +84,14 @@ static bool is_from_one_call(const struct leftovers *leftovers, struct group *gr
     pile_finish(&pile);
     bool may_be_two =
         repeats->calls_twice && (pile.whole.count == 2 || pile.whole.longest_pause > 1);
-    if (repeats->has_user_code && !repeats->outer)
+    if (repeats->has_user_code && !repeats->has_user_loop && !repeats->outer)
         return !may_be_two && !(group->family && group->family->has_piled);
     if (pile.whole.steps != 1 || pile.whole.longest_pause >= CLOCK_WORK)
         return false;
     bool is_used_later = record_activity(record)->launched_at > pile.whole.last_time;
-    return (repeats->outer != LOOP_STATEMENT && is_used_later) ||
-           steps_turned_after(leftovers->steps, group, pile.whole.last_time) ||
-           steps_went_on(leftovers->steps, group, group->lanes, pile.whole);
+    return (!repeats->has_user_loop && is_used_later) ||
+           meanwhile_turned_after(leftovers->meanwhile, group, pile.whole.last_time) ||
+           meanwhile_went_on(leftovers->meanwhile, group, group->lanes, pile.whole);
 }
 
 static void count_calls(struct leftovers *leftovers, struct group *group)
@@ -164,17 +123,17 @@ static void count_callers(struct leftovers *leftovers, struct group *group)
 }
 
 void leftovers_prepare(struct leftovers *leftovers, const struct groups *groups,
-                       const struct steps *steps)
+                       const struct meanwhile *meanwhile)
 {
     const struct record_copy *record = groups->symbols->record;
-    *leftovers = (struct leftovers){groups, steps};
+    *leftovers = (struct leftovers){groups, meanwhile};
     for (const struct record_survivors *each = NULL;
          (each = record_next(record, RECORD_SURVIVORS, each));)
         HEAP_APPEND(leftovers->survivors, leftovers->survivor_count, each);
     for (struct group *group = groups->first; group; group = group->hh.next) {
         if (group->rule)
             leftovers->bytes_by_rule[group->rule->index] += group->alive.bytes + group->torn.bytes;
-        if (groups->scope || leftovers_is_by_hand(&group->what.stack))
+        if (groups->scope || maker_is_by_hand(&group->what.stack))
             continue;
         count_calls(leftovers, group);
         count_callers(leftovers, group);
@@ -226,10 +185,10 @@ static bool has_survivors(const struct leftovers *leftovers, const struct group 
                           uint64_t count)
 {
     const struct stack *stack = &group->what.stack;
-    size_t requester = requester_of(stack);
+    size_t requester = maker_frame(stack);
     if (requester == stack->depth || stack->frames[requester]->python)
         return false;
-    uint64_t needed = leftovers_is_by_hand(stack) ? count : calls_of(leftovers, group);
+    uint64_t needed = maker_is_by_hand(stack) ? count : calls_of(leftovers, group);
     for (size_t i = 0; i < leftovers->survivor_count; i++) {
         const struct record_survivors *survivors = leftovers->survivors[i];
         if (survivors->count >= number_max(needed, 1) &&
@@ -239,35 +198,35 @@ static bool has_survivors(const struct leftovers *leftovers, const struct group 
     return false;
 }
 
-static bool is_in_interpreter(const struct stack *stack)
+/* An idle thread may have forgotten what it has. A busy one has only what its latest step made, at
+ * a site that has freed before, or is still at it as the script ends. */
+static bool is_in_mid_step(const struct record_copy *record, const struct record_site *site,
+                           bool is_by_hand)
 {
-    for (size_t i = 0; i < stack->depth; i++)
-        if (stack->frames[i]->role == FRAME_INTERPRETER)
-            return true;
-    return false;
+    const struct record_activity *activity = record_activity(record);
+    const struct record_course *course = record_course(record, site);
+    if (!(activity->running_lanes >> record_usage(record, site)->lane % RECORD_LANES & 1))
+        return false;
+    uint64_t unexplained = unexplained_at(record, site);
+    bool is_steady = site->freed && !course->climb.trough;
+    bool is_newer_than_survey = activity->is_over && course->climb.last_time > activity->ended_at;
+    /* A framework's object may be nowhere but on the interpreter's own stack. */
+    bool may_be_operand = activity->is_over && !is_by_hand;
+    return !unexplained || is_steady ||
+           (unexplained <= number_max(1, course->climb.swing) &&
+            (is_newer_than_survey || may_be_operand));
 }
 
-/* Without a Python frame, an idle worker cannot be told from a busy one. But in a step that is only
- * unfinished, the site has freed before, and has nothing from earlier steps. */
-static bool is_in_mid_step(const struct leftovers *leftovers, struct group *group)
+static bool was_overtaken(const struct leftovers *leftovers, const struct group *group)
 {
-    const struct record_copy *record = leftovers->groups->symbols->record;
-    if (group->family && group->family->has_piled)
+    if (leftovers->groups->scope || (group->family && group->family->has_piled))
         return false;
-    for (size_t i = 0; i < group->site_count; i++) {
-        const struct record_site *site = group->sites[i];
-        unsigned lane = record_usage(record, site)->lane % 32;
-        bool is_steady = site->freed && !record_course(record, site)->climb.trough;
-        /* Once Python is shutting down, its other threads' frames can no longer be read. */
-        bool is_pythons =
-            stack_has_python(&group->what.stack) ||
-            (record_activity(record)->is_over && is_in_interpreter(&group->what.stack));
-        bool may_be_busy = is_steady || is_pythons;
-        if (site->created > site->freed &&
-            !(record_activity(record)->running_lanes >> lane & 1 && may_be_busy))
+    for (size_t i = 0; i < group->site_count; i++)
+        if (group->sites[i]->created > group->sites[i]->freed &&
+            !is_in_mid_step(leftovers->groups->symbols->record, group->sites[i],
+                            maker_is_by_hand(&group->what.stack)))
             return false;
-    }
-    return true;
+    return !group->claimed[RECORD_LOST].count;
 }
 
 /* Why what nobody has claimed is accounted for all the same, or NULL. */
@@ -298,7 +257,7 @@ static const char *reason_for_claim(const struct group *group, enum record_claim
                    ? NULL
                    : "its owner had died, and its library was yet to free it";
     case RECORD_REFERENCED:
-        if (leftovers_is_by_hand(&group->what.stack) || is_retained_by_hand(group) ||
+        if (maker_is_by_hand(&group->what.stack) || is_retained_by_hand(group) ||
             rules_match(&group->what, 1U << EFFECT_PYTHON_OWNED))
             return NULL;
         return "its library still had it as the script ended";
@@ -340,7 +299,7 @@ struct division leftovers_divide(const struct leftovers *leftovers, struct group
     }
     if (left.count)
         place(&division, left, reason_for_unclaimed(leftovers, group, left.count));
-    if (division.lost.count && !leftovers->groups->scope && is_in_mid_step(leftovers, group))
+    if (division.lost.count && was_overtaken(leftovers, group))
         place(&division, take(&division.lost, division.lost),
               "a thread was in the middle of a step as the process ended");
     return division;

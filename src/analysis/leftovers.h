@@ -1,13 +1,13 @@
 /* Is it lost? Divides what a process has left into what nothing accounts for, and the rest. */
 #pragma once
 
+#include "analysis/meanwhile.h"
 #include "analysis/rules.h"
-#include "analysis/steps.h"
 
 /* Counts over the whole process, since a library's line is reached from many of the user's. */
 struct leftovers {
     const struct groups *groups;
-    const struct steps *steps;
+    const struct meanwhile *meanwhile;
     const struct record_survivors **survivors;
     size_t survivor_count;
     struct library_line *lines;
@@ -16,7 +16,7 @@ struct leftovers {
 
 /* The groups need their rules. */
 void leftovers_prepare(struct leftovers *leftovers, const struct groups *groups,
-                       const struct steps *steps);
+                       const struct meanwhile *meanwhile);
 
 struct division {
     struct total lost, kept;
@@ -27,6 +27,3 @@ struct division {
  * was torn down. */
 struct division leftovers_divide(const struct leftovers *leftovers, struct group *group,
                                  struct total left);
-
-/* Whether the user's own code made the call, and not a library for its own ends. */
-bool leftovers_is_by_hand(const struct stack *stack);

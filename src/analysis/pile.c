@@ -39,12 +39,12 @@ static uint64_t share_of(uint64_t bytes, uint64_t part, uint64_t whole)
     return whole ? (uint64_t)((__uint128_t)bytes * number_min(part, whole) / whole) : 0;
 }
 
-static uint64_t mean_step(const struct climb *climb)
+static struct rise whole_of(const struct climb *climb)
 {
     struct rise whole = {0};
     for (size_t i = 0; i < climb->length; i++)
         whole = rise_join(whole, climb->rises[i]);
-    return whole.steps ? whole.count / whole.steps : 0;
+    return whole;
 }
 
 static void keep_larger(struct fall *largest, struct fall fall)
@@ -89,11 +89,13 @@ uint64_t pile_add(struct pile *pile, const struct record_copy *record,
     uint64_t latest = 0, tooth = number_less(climb.count, climb.trough);
     if (tooth && tooth <= (uint64_t)TALLEST_TOOTH * climb.swing) {
         climb_cut(&climb, climb.trough);
-        latest = number_min(tooth, mean_step(&climb));
+        struct rise standing = whole_of(&climb);
+        latest = number_min(tooth, standing.count / number_max(standing.steps, 1));
     }
     for (size_t i = 0; i < climb.length; i++)
         HEAP_APPEND(pile->rises, pile->length, climb.rises[i]);
     pile->latest_count += latest;
+    pile->steps_by_lane[record_usage(record, site)->lane % RECORD_LANES] += whole_of(&climb).steps;
     pile->bytes += share_of(held.bytes, climb.count + latest, held.count);
     return climb.count + latest;
 }
@@ -154,7 +156,8 @@ bool pile_slows(const struct pile *pile)
     double late = risen_by(pile, (double)pile->whole.last_time) - middle - early;
     /* Two standard deviations, so that a few steps at random times do not pass for a trend. */
     bool is_clear = (early - late) * (early - late) >= 4 * (early + late);
-    /* A warm-up and then a steady rise does not slow from the middle to the end. */
-    bool goes_on_slowing = middle + late < 5 || late <= 0.7 * middle;
+    /* A warm-up and then a steady rise neither eases off nor slows from the middle to the end. */
+    bool eases_off = risen_by(pile, first + third / 2) <= 0.8 * early && late <= early / 4;
+    bool goes_on_slowing = eases_off || middle + late < 5 || late <= 0.7 * middle;
     return late <= 0.45 * early && is_clear && goes_on_slowing;
 }

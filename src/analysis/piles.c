@@ -1,6 +1,6 @@
 #include "analysis/piles.h"
 
-#include "analysis/leftovers.h"
+#include "analysis/maker.h"
 #include "base/hash.h"
 #include "base/numbers.h"
 
@@ -34,19 +34,18 @@ static bool was_killed_while_filling(const struct family *family, const struct r
 {
     enum { SMALL_CACHE_STEPS = 128, SMALL_CACHE_BYTES = 16 << 20 };
     const struct repeats *repeats = groups_repeats(family->largest);
-    bool may_have_owner =
-        repeats->is_one_step || !leftovers_is_by_hand(&family->largest->what.stack);
+    bool may_have_owner = repeats->is_one_step || !maker_is_by_hand(&family->largest->what.stack);
     return record_fate(record) == FATE_CUT_SHORT && repeats->has_python && may_have_owner &&
            family->pile.whole.count <= SMALL_CACHE_STEPS && family->pile.bytes <= SMALL_CACHE_BYTES;
 }
 
 /* Why a rise in steps is bounded all the same, or NULL. */
-static const char *bound_of(const struct family *family, const struct steps *steps,
+static const char *bound_of(const struct family *family, const struct meanwhile *meanwhile,
                             enum rise_kind kind)
 {
     if (kind == RISE_LOADING)
         return "it was made before most of the work, as a model or a data set is";
-    if (steps_went_on(steps, family->largest, family->lanes, family->pile.whole))
+    if (meanwhile_went_on(meanwhile, family->largest, family->lanes, family->pile.whole))
         return "it stopped rising while its loop went on";
     if (pile_slows(&family->pile))
         return "it rose ever more slowly, as a cache does that is filling up";
@@ -54,7 +53,7 @@ static const char *bound_of(const struct family *family, const struct steps *ste
         return "it sank as well as rose, as the length of a queue does";
     if (2 * family->pile.bounded_count > family->pile.whole.count)
         return "a cache or a queue of a fixed size holds it, and was still filling";
-    if (was_killed_while_filling(family, steps->record))
+    if (was_killed_while_filling(family, meanwhile->record))
         return "the process was killed early, and this may be a cache that had yet to fill";
     return NULL;
 }
@@ -73,51 +72,65 @@ static void add_garbage(struct family *family, const struct record_copy *record,
         number_max(family->collected.count + family->pile.garbage_count, waited.rise.count);
 }
 
-static void judge_collections(struct family *family, const struct steps *steps)
+static void judge_collections(struct family *family, const struct meanwhile *meanwhile)
 {
     struct fall collected = family->pile.collected;
     struct rise_question question = {family->largest, collected.rise, collected.time,
                                      FEWEST_GARBAGE_STEPS};
-    if (steps_classify(steps, &question) == RISE_STEPS)
-        add_garbage(family, steps->record, collected);
+    /* A constructor's loop that frees between its layers looks like steps within one object. */
+    bool may_be_one_object = groups_repeats(family->largest)->is_constructor &&
+                             collected.rise.steps == collected.rise.count;
+    if (steps_classify(meanwhile, &question) != RISE_ONE_THING &&
+        (!may_be_one_object || steps_span_turns(meanwhile, &question)))
+        add_garbage(family, meanwhile->record, collected);
 }
 
-static void judge_held(struct family *family, const struct steps *steps)
+/* Threads that run side by side have a lane each, while those that follow each other share one. */
+static bool is_one_for_each_thread(const struct family *family)
+{
+    for (unsigned lane = RECORD_SHARED_LANE + 1; lane < RECORD_LANES; lane++)
+        if (family->pile.steps_by_lane[lane] > 1)
+            return false;
+    return __builtin_popcount(family->lanes) > 2;
+}
+
+static void judge_held(struct family *family, const struct meanwhile *meanwhile)
 {
     const struct pile *pile = &family->pile;
-    uint64_t end = record_timeline(steps->record)->clock;
-    uint64_t collected_last = pile->collected.time >= record_activity(steps->record)->worked_at
+    uint64_t end = record_timeline(meanwhile->record)->clock;
+    uint64_t collected_last = pile->collected.time >= record_activity(meanwhile->record)->worked_at
                                   ? pile->collected.rise.count
                                   : 0;
     bool is_garbage = 2 * (pile->garbage_count + collected_last) > pile->whole.count;
     struct rise_question question = {family->largest, pile->whole, end,
                                      is_garbage ? FEWEST_GARBAGE_STEPS : FEWEST_STEPS};
-    enum rise_kind kind = steps_classify(steps, &question);
-    if (kind == RISE_ONE_THING)
+    enum rise_kind kind = steps_classify(meanwhile, &question);
+    if (kind == RISE_ONE_THING || is_one_for_each_thread(family))
         return;
-    const char *bound = bound_of(family, steps, kind);
+    const char *bound = bound_of(family, meanwhile, is_garbage ? RISE_STEPS : kind);
     struct fall held = {pile->whole, pile->bytes};
     family->has_piled = !bound;
     if (is_garbage && !bound) {
-        add_garbage(family, steps->record, held);
-    } else if (!bound || steps_span_turns(steps, &question)) {
-        family->growth = finding_for(family, steps->record, held);
+        add_garbage(family, meanwhile->record, held);
+    } else if (!bound || steps_span_turns(meanwhile, &question)) {
+        family->growth = finding_for(family, meanwhile->record, held);
         family->growth.bound = bound;
     }
 }
 
-static void judge_given_back(struct family *family, const struct steps *steps)
+static void judge_given_back(struct family *family, const struct meanwhile *meanwhile)
 {
     struct fall fall = family->pile.given_back;
     struct rise_question question = {family->largest, fall.rise, fall.time, FEWEST_STEPS};
-    if (steps_classify(steps, &question) != RISE_STEPS || !steps_span_turns(steps, &question))
+    if (steps_classify(meanwhile, &question) != RISE_STEPS ||
+        !steps_span_turns(meanwhile, &question))
         return;
-    family->growth = finding_for(family, steps->record, fall);
+    family->growth = finding_for(family, meanwhile->record, fall);
     family->growth.bound = "the program gave it back";
 }
 
 /* Sizes at random set a record only now and then. */
-static void judge_enlargements(struct family *family, const struct steps *steps)
+static void judge_enlargements(struct family *family, const struct meanwhile *meanwhile)
 {
     const struct group *group = family->largest;
     uint64_t enlargements = family->pile.enlargements;
@@ -127,7 +140,7 @@ static void judge_enlargements(struct family *family, const struct steps *steps)
     struct rise rise = {group->first_time, group->last_time,
                         .count = (uint32_t)group->highest_count};
     family->growth =
-        finding_for(family, steps->record, (struct fall){rise, family->pile.highest_bytes});
+        finding_for(family, meanwhile->record, (struct fall){rise, family->pile.highest_bytes});
     family->growth.bound = "each block replaced a smaller one, as in a scratch buffer or a "
                            "key-value cache";
 }
@@ -150,20 +163,20 @@ static void judge_by_levels(struct family *family, const struct record_copy *rec
                     (struct fall){{.last_time = now, .count = 1}, group->largest_collection.bytes});
 }
 
-static void judge(struct family *family, const struct steps *steps)
+static void judge(struct family *family, const struct meanwhile *meanwhile)
 {
-    if (!steps->record->header->activity) {
-        judge_by_levels(family, steps->record);
+    if (!meanwhile->record->header->activity) {
+        judge_by_levels(family, meanwhile->record);
         return;
     }
     pile_finish(&family->pile);
-    judge_collections(family, steps);
-    judge_held(family, steps);
+    judge_collections(family, meanwhile);
+    judge_held(family, meanwhile);
     if (family->has_piled || family->garbage.count || !family->largest->is_memory)
         return;
-    judge_enlargements(family, steps);
+    judge_enlargements(family, meanwhile);
     if (!family->growth.count)
-        judge_given_back(family, steps);
+        judge_given_back(family, meanwhile);
 }
 
 static struct family *family_of(struct family **families, const struct record_copy *record,
@@ -189,7 +202,9 @@ static void join(struct family *family, const struct record_copy *record, struct
     uint64_t count = group->collected.count;
     for (size_t i = 0; i < group->site_count; i++)
         count += pile_add(&family->pile, record, group->sites[i]);
-    if (!family->largest || count > family->largest_count) {
+    /* Where recursion is the loop, the first step's stack does not show it. */
+    if (!family->largest || count > family->largest_count ||
+        (count && count == family->largest_count && !groups_repeats(family->largest)->outer)) {
         family->largest = group;
         family->largest_count = count;
     }
@@ -199,14 +214,14 @@ static void join(struct family *family, const struct record_copy *record, struct
     group->family = family;
 }
 
-struct family *piles_judge(const struct groups *groups, const struct steps *steps,
+struct family *piles_judge(const struct groups *groups, const struct meanwhile *meanwhile,
                            bool (*is_judged)(const struct group *))
 {
     struct family *families = NULL;
     for (struct group *group = groups->first; group; group = group->hh.next)
         if (is_judged(group))
-            join(family_of(&families, steps->record, group), steps->record, group);
+            join(family_of(&families, meanwhile->record, group), meanwhile->record, group);
     for (struct family *family = families; family; family = family->hh.next)
-        judge(family, steps);
+        judge(family, meanwhile);
     return families;
 }

@@ -23,5 +23,5 @@ struct family {
 bool piles_are_possible(const struct record_copy *record);
 
 /* Sets the family of each group that is_judged accepts, and returns the first. */
-struct family *piles_judge(const struct groups *groups, const struct steps *steps,
+struct family *piles_judge(const struct groups *groups, const struct meanwhile *meanwhile,
                            bool (*is_judged)(const struct group *));

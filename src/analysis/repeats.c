@@ -26,7 +26,7 @@ static struct loop loop_of(const struct frame *frame)
     if (!frame->python || !frame->source_path)
         return (struct loop){LOOP_UNKNOWN, frame->line};
     if (is_named(frame, "?(*.)<@(listcomp|dictcomp|setcomp|genexpr)>"))
-        return (struct loop){LOOP_COMPREHENSION, frame->line};
+        return (struct loop){LOOP_OVER_PARTS, frame->line};
     return loops_at(frame->source_path, frame->line);
 }
 
@@ -90,6 +90,15 @@ static void add_outer_loop(struct repeats *repeats, enum loop_kind kind, uint64_
     HEAP_APPEND(repeats->loop_ids, repeats->loop_count, id);
 }
 
+static bool is_users_loop(const struct frame *frame, struct loop loop)
+{
+    if (frame->role != FRAME_USER)
+        return false;
+    if (frame->python || !frame->source_path)
+        return loop.kind;
+    return loops_in_native_source(frame->source_path, frame->line);
+}
+
 struct repeats repeats_of(const struct stack *stack)
 {
     struct stack frames = own_and_library_frames(stack);
@@ -105,8 +114,9 @@ struct repeats repeats_of(const struct stack *stack)
         repeats.has_python |= frame->python;
         if (frame->role == FRAME_USER)
             repeats.user_lines = hash_pair(repeats.user_lines, frame->place_hash);
+        repeats.has_user_loop = repeats.has_user_loop || is_users_loop(frame, loop);
         if (i >= outer) {
-            repeats.has_inner_loop |= loop.kind >= LOOP_COMPREHENSION;
+            repeats.has_inner_loop |= loop.kind >= LOOP_OVER_PARTS;
             repeats.is_one_step |= is_one_step(frame);
             repeats.is_constructor |= is_constructor(frame);
             continue;

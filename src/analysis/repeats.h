@@ -19,6 +19,7 @@ struct repeats {
     bool is_one_step;    /* the inner part has a constructor or a forward pass */
     bool is_constructor; /* of these, a constructor */
     bool calls_twice;    /* a line of the outer part names one function in two calls */
+    bool has_user_loop;  /* in either part, the user's source shows a loop or is missing */
     bool has_user_code, has_python;
 };
 

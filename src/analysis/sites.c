@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/leftovers.h"
+#include "analysis/maker.h"
 #include "analysis/piles.h"
 #include "base/numbers.h"
 
@@ -12,7 +13,7 @@ struct analysis {
     const struct record_copy *record;
     enum record_fate fate;
     bool may_be_opaque, may_have_piles;
-    struct steps steps;
+    struct meanwhile meanwhile;
     struct leftovers leftovers;
 };
 
@@ -179,7 +180,7 @@ static void note_retains_by_hand(const struct analysis *analysis)
         if (!group || link->role == RECORD_HOLDER)
             continue;
         struct stack stack = symbols_stack(analysis->groups.symbols, link->other);
-        if (leftovers_is_by_hand(&stack))
+        if (maker_is_by_hand(&stack))
             group->retains_by_hand += link->role == RECORD_RETAIN ? link->count : -link->count;
     }
 }
@@ -221,11 +222,11 @@ void sites_analyse(struct findings *findings, struct symbols *symbols, uint32_t 
     for (struct group *group = analysis.groups.first; group; group = group->hh.next)
         group->rule = rules_match(&group->what, of_pools_and_caches);
     note_retains_by_hand(&analysis);
-    analysis.steps = steps_prepare(&analysis.groups);
+    analysis.meanwhile = meanwhile_prepare(&analysis.groups);
     struct family *families = analysis.may_have_piles
-                                  ? piles_judge(&analysis.groups, &analysis.steps, can_pile_up)
+                                  ? piles_judge(&analysis.groups, &analysis.meanwhile, can_pile_up)
                                   : NULL;
-    leftovers_prepare(&analysis.leftovers, &analysis.groups, &analysis.steps);
+    leftovers_prepare(&analysis.leftovers, &analysis.groups, &analysis.meanwhile);
 
     for (struct group *group = analysis.groups.first; group; group = group->hh.next)
         if (!is_runtimes_own(&group->what))

@@ -1,21 +1,8 @@
-/*
- * Tells a rise that came step after step from one that built one thing, by what else the process
- * did meanwhile. docs/verdict.md gives the reasons.
- */
+/* Tells a rise that came step after step from one that built one thing. docs/verdict.md has the
+ * same as a table. */
 #pragma once
 
-#include "analysis/groups.h"
-
-/* The process's groups, as evidence. */
-struct steps {
-    const struct record_copy *record;
-    const struct group **busy; /* those that allocated most often */
-    size_t busy_count;
-    struct plain_loop *plain_loops;
-    bool has_python;
-};
-
-struct steps steps_prepare(const struct groups *groups);
+#include "analysis/meanwhile.h"
 
 enum rise_kind {
     RISE_ONE_THING,
@@ -30,14 +17,8 @@ struct rise_question {
     uint32_t fewest_steps;
 };
 
-enum rise_kind steps_classify(const struct steps *steps, const struct rise_question *question);
+enum rise_kind steps_classify(const struct meanwhile *meanwhile,
+                              const struct rise_question *question);
 
 /* Whether the rise itself spans several turns of the user's loop, not just one turn of many. */
-bool steps_span_turns(const struct steps *steps, const struct rise_question *question);
-
-/* Whether the loop that it rose in went on for some time after it had stopped. */
-bool steps_went_on(const struct steps *steps, struct group *group, uint32_t lanes,
-                   struct rise rise);
-
-/* Whether the innermost loop of the group's outer part did something twice, all after that time. */
-bool steps_turned_after(const struct steps *steps, struct group *group, uint64_t time);
+bool steps_span_turns(const struct meanwhile *meanwhile, const struct rise_question *question);

@@ -14,8 +14,9 @@
 #include <stdint.h>
 
 #include "base/slowpath.h"
+#include "record/format.h"
 
-enum { LANE_SHARED = 0, LANE_COUNT = 16 };
+enum { LANE_SHARED = RECORD_SHARED_LANE, LANE_COUNT = RECORD_LANES };
 
 struct lane {
     alignas(128) _Atomic uint64_t ticks; /* not yet on the clock */

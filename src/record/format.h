@@ -24,6 +24,8 @@ enum {
     RECORD_MAX_SIZE = 1 << 30,
     RECORD_ALIGNMENT = 8,
     RECORD_NO_DEVICE = -1,
+    RECORD_LANES = 16, /* see ledger/lane.h */
+    RECORD_SHARED_LANE = 0,
 };
 
 /* An entry's offset; 0 for none. */
@@ -268,6 +270,7 @@ struct record_activity {
     _Atomic uint64_t turns;       /* frees of memory */
     _Atomic uint64_t launched_at; /* the latest kernel launch */
     _Atomic uint64_t worked_at;   /* that, or the latest allocation of memory */
+    uint64_t ended_at;            /* the end of the script */
     _Atomic uint32_t is_over;     /* the script has ended, and what follows is no work */
     uint32_t running_lanes;       /* as bits: of the threads that the exit has overtaken */
     uint32_t exits_unseen;        /* its language ends it by a bare system call */

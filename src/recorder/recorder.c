@@ -22,6 +22,7 @@
 #include "stack/unwinder.h"
 
 _Atomic enum recorder_state recorder_state;
+atomic_bool recorder_is_interrupted;
 void (*recorder_before_verdict)(void);
 
 void recorder_report_now(bool wait)
@@ -129,7 +130,8 @@ static int conclude(enum record_ending ending, int status)
 
 int recorder_cut_short(int status)
 {
-    return conclude(status & 0xff ? RECORD_CUT_SHORT : RECORD_FINISHED, status);
+    bool has_finished = !(status & 0xff) && !recorder_is_interrupted;
+    return conclude(has_finished ? RECORD_FINISHED : RECORD_CUT_SHORT, status);
 }
 
 bool recorder_exec_begin(const char *path)

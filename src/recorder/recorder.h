@@ -23,6 +23,9 @@ bool recorder_has_started(void);
 /* Has a report made while the process carries on. Safe in a signal handler. */
 void recorder_report_now(bool wait);
 
+/* Set before an _exit that does not finish the program, though its status may be 0. */
+extern atomic_bool recorder_is_interrupted;
+
 /* If set, this is called as the process ends, perhaps in a signal handler. */
 extern void (*recorder_before_verdict)(void);
 

@@ -133,10 +133,10 @@ static void write_explanation(const struct findings *findings, const struct find
                                                     : "no larger than in");
     if (finding->suppressed_by)
         fprintf(out, "  suppressed by %s\n", text_inert(finding->suppressed_by));
-    if (finding->rate.per_call > 0)
-        write_rate(finding, out);
     if (finding->bound)
         fprintf(out, "  this passes: %s\n", text_inert(finding->bound));
+    else if (finding->rate.per_call > 0)
+        write_rate(finding, out);
     const struct pool *pool =
         finding->pool ? findings_pool(findings, finding->pool, finding->device) : NULL;
     if (pool && finding->kind != KIND_MISUSE)

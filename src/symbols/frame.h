@@ -17,7 +17,7 @@ enum frame_role {
 struct frame {
     const char *function, *file, *module;
     const char *source;      /* the line itself, for the user's own code */
-    const char *source_path; /* where a Python frame's file can be read; NULL in a saved report */
+    const char *source_path; /* where its file can be read; NULL in a saved report */
     int line;
     uint64_t address; /* within the module */
     bool python, inlined;

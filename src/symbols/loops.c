@@ -1,7 +1,9 @@
 #include "symbols/loops.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/heap.h"
 #include "symbols/source.h"
@@ -82,6 +84,13 @@ static const char *read_statement(const char *at, struct statement *statement)
     return *at ? at + 1 : at;
 }
 
+static bool goes_over_parts(const char *header)
+{
+    const char *line = heap_printf("%.*s", (int)strcspn(header, ":\n#"), header);
+    return fnmatch("*[._]@(items|values|keys|parameters|buffers|modules|children)\\(*", line,
+                   FNM_EXTMATCH) == 0;
+}
+
 /* The loop around what a statement contains, given the one around the statement. */
 static struct loop loop_within(const char *start, struct loop around, int line)
 {
@@ -89,6 +98,8 @@ static struct loop loop_within(const char *start, struct loop around, int line)
         start += strlen("async") + strspn(start + strlen("async"), " \t");
     if (is_word(start, "def") || is_word(start, "class"))
         return (struct loop){LOOP_NONE};
+    if (is_word(start, "for") && around.kind != LOOP_STATEMENT && goes_over_parts(start))
+        return (struct loop){LOOP_OVER_PARTS, around.kind ? around.line : line};
     if (is_word(start, "for") || is_word(start, "while"))
         return (struct loop){LOOP_STATEMENT, around.kind ? around.line : line};
     return around;
@@ -127,7 +138,7 @@ static void read_file(struct file *file, const char *text)
         if (!is_blank && depth < MAX_BLOCKS)
             blocks[++depth] = (struct block){statement.indent, loop};
         if (statement.has_comprehension && !loop.kind)
-            loop = (struct loop){LOOP_COMPREHENSION, line};
+            loop = (struct loop){LOOP_OVER_PARTS, line};
         loop.calls_twice = statement.line_count == 1 && text - statement.start < MAX_LINE &&
                            calls_twice(statement.start);
         for (size_t i = 0; i < statement.line_count; i++)
@@ -150,4 +161,20 @@ struct loop loops_at(const char *path, int line)
     if (line < 1 || (size_t)line > file->count)
         return (struct loop){LOOP_UNKNOWN, line};
     return file->lines[line - 1];
+}
+
+bool loops_in_native_source(const char *path, int line)
+{
+    size_t indent = SIZE_MAX;
+    for (const char *text; indent && (text = source_whole_line(path, line)); line--) {
+        size_t own = strspn(text, " \t");
+        /* Blank lines, labels of the preprocessor and braces on lines of their own say nothing. */
+        if (own >= indent || !text[own] || strchr("\r#{}", text[own]))
+            continue;
+        if (fnmatch("?(*[!A-Za-z0-9_])@(for|while|do|for_each)?([!A-Za-z0-9_]*)", text,
+                    FNM_EXTMATCH) == 0)
+            return true;
+        indent = own;
+    }
+    return indent != 0;
 }

@@ -1,13 +1,13 @@
-/* Which lines of a Python file lie in a loop. */
+/* Which lines of a source file lie in a loop. */
 #pragma once
 
 #include <stdbool.h>
 
 enum loop_kind {
     LOOP_NONE,
-    LOOP_UNKNOWN,       /* there is no source to tell by */
-    LOOP_COMPREHENSION, /* or a call of map */
-    LOOP_STATEMENT,     /* for or while */
+    LOOP_UNKNOWN,    /* there is no source to tell by */
+    LOOP_OVER_PARTS, /* a comprehension, a call of map, or a for over a dictionary or a model */
+    LOOP_STATEMENT,  /* any other for or while */
 };
 
 struct loop {
@@ -17,3 +17,6 @@ struct loop {
 };
 
 struct loop loops_at(const char *path, int line);
+
+/* For C and its like, by indentation. A macro can hide a loop, so false is no proof. */
+bool loops_in_native_source(const char *path, int line);

@@ -57,12 +57,17 @@ void source_provide(const char *path, const char *text)
     source_at(path)->text = text;
 }
 
-const char *source_line(const char *path, int line)
+const char *source_whole_line(const char *path, int line)
 {
     const struct source *source = source_at(path);
-    if (line < 1 || (size_t)line > source->count)
+    return line < 1 || (size_t)line > source->count ? NULL : source->lines[line - 1];
+}
+
+const char *source_line(const char *path, int line)
+{
+    if (!source_whole_line(path, line))
         return NULL;
-    const char *text = path_trim(source->lines[line - 1]);
+    const char *text = path_trim(source_at(path)->lines[line - 1]);
     size_t length = strnlen(text, MAX_LINE_LENGTH);
     while (length && (text[length] & 0xc0) == 0x80) /* not within a character */
         length--;

@@ -4,6 +4,9 @@
 /* The line without its indentation and cut to a readable length, or NULL. */
 const char *source_line(const char *path, int line);
 
+/* The same line as it stands, or NULL. */
+const char *source_whole_line(const char *path, int line);
+
 /* The whole file, or NULL. */
 const char *source_text(const char *path);
 

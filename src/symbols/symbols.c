@@ -56,7 +56,7 @@ static void finish(const struct symbols *symbols, struct frame *frame, const cha
         return;
     if (frame->role == FRAME_USER)
         frame->source = source_line(path, frame->line);
-    if (frame->python)
+    if (frame->python || frame->role == FRAME_USER)
         frame->source_path =
             strcmp(file, "<string>") == 0 ? symbols->inline_script : heap_strdup(path);
 }

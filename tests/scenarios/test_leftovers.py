@@ -110,7 +110,7 @@ def test_an_owner_that_died_without_freeing_accounts_for_nothing(python):
 
 
 def test_no_limit_on_objects_or_owners():
-    text = """blocks = Model(layers=900); rows = [[n] for n in range(1000000)]
+    text = """blocks = [Block() for _ in range(900)]; rows = [[n] for n in range(1000000)]
 rows[-1].append(Block(5)); start_daemon(globals())"""
     assert amounts(run(text)) == (0, 0, 900 * MIB + 5)
 

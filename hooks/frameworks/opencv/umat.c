@@ -1,7 +1,9 @@
 #include "frameworks/opencv/umat.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/import.h"
 #include "base/peek.h"
 #include "recorder/events.h"
 #include "recorder/recorder.h"
@@ -13,6 +15,11 @@ enum { UMAT_WORDS = 8, DATA_HANDLE_OFFSET = 56 };
 static void (*real_dealloc)(PyObject *);
 static int (*real_init)(PyObject *, PyObject *, PyObject *);
 static size_t header_size;
+static PyObject *umat_type, *(*real_new)(PyObject *);
+
+/* A function's result, which is filled in after it is allocated, and so is claimed at the next
+ * chance. */
+static PyObject *_Atomic newest;
 
 /* NULL while nothing is recorded, and for an object that is not yet made. */
 static const uintptr_t *umat_of(PyObject *object)
@@ -30,6 +37,23 @@ static void claim_buffer(const uintptr_t *umat, enum record_claim claim)
     }
 }
 
+static void claim_newest(void)
+{
+    PyObject *object = atomic_exchange(&newest, NULL);
+    if (object && umat_of(object))
+        claim_buffer(umat_of(object), RECORD_HANDED_OUT);
+}
+
+static PyObject *new_object(PyObject *type)
+{
+    PyObject *object = real_new(type);
+    if (type == umat_type) {
+        claim_newest();
+        newest = object;
+    }
+    return object;
+}
+
 static int init(PyObject *object, PyObject *arguments, PyObject *keywords)
 {
     int result = real_init(object, arguments, keywords);
@@ -41,6 +65,8 @@ static int init(PyObject *object, PyObject *arguments, PyObject *keywords)
 static void dealloc(PyObject *object)
 {
     uintptr_t umat[UMAT_WORDS] = {0};
+    PyObject *expected = object;
+    atomic_compare_exchange_strong(&newest, &expected, NULL);
     if (!umat_of(object)) {
         real_dealloc(object);
         return;
@@ -50,6 +76,17 @@ static void dealloc(PyObject *object)
     real_dealloc(object);
     if (event_turn() == turn)
         claim_buffer(umat, RECORD_LET_GO);
+}
+
+static void watch_results(void)
+{
+    struct image image, interpreter;
+    if (!image_at(real_dealloc, &image) || !image_defining("_PyObject_New", &interpreter))
+        return;
+    void **slot = import_slot(&image, "_PyObject_New");
+    real_new = image_address(&interpreter, "_PyObject_New");
+    if (slot && import_redirect(&image, slot, new_object))
+        atexit(claim_newest);
 }
 
 static int adapt(PyObject *module)
@@ -65,6 +102,8 @@ static int adapt(PyObject *module)
     real_dealloc = slots[PYTHON_TP_DEALLOC];
     slots[PYTHON_TP_INIT] = init;
     slots[PYTHON_TP_DEALLOC] = dealloc;
+    umat_type = type;
+    watch_results();
     return 0;
 }
 

@@ -1,0 +1,155 @@
+#include "analysis/meanwhile.h"
+
+#include "base/numbers.h"
+
+enum { MAX_BUSY = 4096 };
+
+/* A loop in which some stack without an inner loop allocates memory. */
+struct plain_loop {
+    uint64_t id;
+    UT_hash_handle hh;
+};
+
+static bool has_plain_loop(const struct meanwhile *meanwhile, uint64_t id)
+{
+    struct plain_loop *loop;
+    HASH_FIND(hh, meanwhile->plain_loops, &id, sizeof id, loop);
+    return loop;
+}
+
+static void add_plain_loops(struct meanwhile *meanwhile, const struct repeats *repeats)
+{
+    for (size_t i = 0; i < repeats->loop_count; i++) {
+        if (has_plain_loop(meanwhile, repeats->loop_ids[i]))
+            continue;
+        struct plain_loop *loop = HEAP_NEW(struct plain_loop, 1);
+        loop->id = repeats->loop_ids[i];
+        HASH_ADD(hh, meanwhile->plain_loops, id, sizeof loop->id, loop);
+    }
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+    const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+    if (a->created != b->created)
+        return a->created < b->created ? 1 : -1;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+struct meanwhile meanwhile_prepare(const struct groups *groups)
+{
+    struct meanwhile meanwhile = {groups->symbols->record};
+    for (struct group *group = groups->first; group; group = group->hh.next)
+        meanwhile.has_python |= stack_has_python(&group->what.stack);
+    for (struct group *group = groups->first; group; group = group->hh.next) {
+        if (group->ever_aside & 1U << RECORD_RESERVE)
+            continue;
+        if (group->created > 1) {
+            groups_repeats(group);
+            HEAP_APPEND(meanwhile.busy, meanwhile.busy_count, group);
+        }
+        if (meanwhile.has_python && group->is_memory && !groups_repeats(group)->has_inner_loop)
+            add_plain_loops(&meanwhile, groups_repeats(group));
+    }
+    if (meanwhile.busy_count)
+        qsort(meanwhile.busy, meanwhile.busy_count, sizeof(struct group *), busiest_first);
+    meanwhile.busy_count = number_min(meanwhile.busy_count, MAX_BUSY);
+    return meanwhile;
+}
+
+/* Of that many events, spread evenly over the group's life, how many fell within the rise. */
+static double during(const struct group *group, uint64_t events, struct rise rise)
+{
+    uint64_t overlap = number_less(number_min(group->last_time, rise.last_time),
+                                   number_max(group->first_time, rise.first_time));
+    return overlap
+               ? (double)events * (double)overlap / (double)(group->last_time - group->first_time)
+               : 0;
+}
+
+bool meanwhile_has_turned(const struct meanwhile *meanwhile, struct rise rise, uint32_t turns)
+{
+    for (size_t i = 0; i < meanwhile->busy_count; i++) {
+        const struct group *other = meanwhile->busy[i];
+        if (!other->repeats->has_inner_loop && other->repeats->outer && other->created >= turns &&
+            during(other, other->created, rise) >= (turns + 1) / 2.0)
+            return true;
+    }
+    return false;
+}
+
+bool meanwhile_can_count_turns(const struct meanwhile *meanwhile, const struct repeats *repeats)
+{
+    return has_plain_loop(meanwhile, repeats->loop_ids[repeats->loop_count - 1]);
+}
+
+bool meanwhile_has_temporaries(const struct meanwhile *meanwhile, struct rise rise)
+{
+    for (size_t i = 0; i < meanwhile->busy_count; i++) {
+        const struct group *other = meanwhile->busy[i];
+        uint64_t temporaries = number_less(other->created, other->highest_count);
+        if (other->is_memory && 2 * during(other, temporaries, rise) >= rise.steps)
+            return true;
+    }
+    return false;
+}
+
+static bool keeps_on_line(const struct meanwhile *meanwhile, uint64_t line, struct rise rise)
+{
+    for (size_t i = 0; i < meanwhile->busy_count; i++) {
+        const struct group *other = meanwhile->busy[i];
+        if (other->repeats->user_lines == line && other->is_memory &&
+            other->highest_count == other->created && during(other, 1, rise) > 0)
+            return true;
+    }
+    return false;
+}
+
+bool meanwhile_has_other_work(const struct meanwhile *meanwhile, struct rise rise)
+{
+    for (size_t i = 0; i < meanwhile->busy_count; i++) {
+        const struct group *other = meanwhile->busy[i];
+        if (other->is_memory && during(other, 1, rise) > 0 &&
+            !keeps_on_line(meanwhile, other->repeats->user_lines, rise))
+            return true;
+    }
+    return false;
+}
+
+static bool shares_loop(const struct repeats *repeats, const struct repeats *other)
+{
+    size_t count = repeats->loop_count;
+    return count && other->loop_count >= count &&
+           other->loop_ids[count - 1] == repeats->loop_ids[count - 1];
+}
+
+/* What follows a loop, such as an evaluation, allocates from stacks of its own. So the loop lasts
+ * for as long as the stacks do that were in use before the rise ended. A burst may be the first
+ * thing in the first turn, and then the source has to tell. */
+bool meanwhile_went_on(const struct meanwhile *meanwhile, struct group *group, uint32_t lanes,
+                       struct rise rise)
+{
+    const struct repeats *repeats = groups_repeats(group);
+    bool is_burst = rise.steps == 1 && rise.longest_pause < CLOCK_WORK;
+    uint64_t span = number_less(rise.last_time, rise.first_time);
+    uint64_t overdue = rise.last_time + number_max(3 * (rise.longest_pause + CLOCK_WORK), span / 4);
+    for (size_t i = 0; i < meanwhile->busy_count; i++) {
+        const struct group *other = meanwhile->busy[i];
+        bool is_related = other->lanes & lanes || !repeats->has_user_code;
+        bool was_in_use =
+            other->first_time <= rise.last_time ||
+            (is_burst && repeats->outer == LOOP_STATEMENT && shares_loop(repeats, other->repeats));
+        if (is_related && was_in_use && other->last_time > overdue)
+            return true;
+    }
+    return group->last_time > overdue;
+}
+
+bool meanwhile_turned_after(const struct meanwhile *meanwhile, struct group *group, uint64_t time)
+{
+    for (size_t i = 0; i < meanwhile->busy_count; i++)
+        if (meanwhile->busy[i]->first_time > time &&
+            shares_loop(groups_repeats(group), meanwhile->busy[i]->repeats))
+            return true;
+    return false;
+}

@@ -1,0 +1,35 @@
+/* What a process's other sites did during a rise, and after it. */
+#pragma once
+
+#include "analysis/groups.h"
+
+struct meanwhile {
+    const struct record_copy *record;
+    const struct group **busy; /* those that allocated most often */
+    size_t busy_count;
+    struct plain_loop *plain_loops;
+    bool has_python;
+};
+
+struct meanwhile meanwhile_prepare(const struct groups *groups);
+
+/* Whether a stack without an inner loop shows that the outer one turned that often. Such a stack
+ * allocates once in a turn. */
+bool meanwhile_has_turned(const struct meanwhile *meanwhile, struct rise rise, uint32_t turns);
+
+/* Whether any such stack allocates memory in the innermost of these outer loops, of which there
+ * must be one. */
+bool meanwhile_can_count_turns(const struct meanwhile *meanwhile, const struct repeats *repeats);
+
+/* Whether some site made a temporary in about every step. */
+bool meanwhile_has_temporaries(const struct meanwhile *meanwhile, struct rise rise);
+
+/* Whether any line of the user's allocated memory and kept none of it. */
+bool meanwhile_has_other_work(const struct meanwhile *meanwhile, struct rise rise);
+
+/* Whether the loop that the group rose in went on for some time after it had stopped. */
+bool meanwhile_went_on(const struct meanwhile *meanwhile, struct group *group, uint32_t lanes,
+                       struct rise rise);
+
+/* Whether the group's innermost outer loop did something twice, all after that time. */
+bool meanwhile_turned_after(const struct meanwhile *meanwhile, struct group *group, uint64_t time);
