@@ -62,15 +62,14 @@ def is_installed(module: Any) -> bool:
     return not path or "/lib/python3" in path or "/lib64/python3" in path or "-packages/" in path
 
 
-def words_of_ctypes(value: Any) -> Iterable[int]:
+def words_of_ctypes(alike: list[Any]) -> list[int]:
     """One that does not own its memory may lie over an address that is no longer good."""
-    base = next(each for each in type(value).__mro__ if each.__name__ == "_CData")
-    if not vars(base)["_b_needsfree_"].__get__(value):
-        return ()
-    view = memoryview(value)
-    if view.nbytes % 8 or view.nbytes > MAX_CTYPES_SIZE:
-        return ()
-    return memoryview(view.tobytes()).cast("Q").tolist()
+    base = next(each for each in type(alike[0]).__mro__ if each.__name__ == "_CData")
+    size = sys.modules["_ctypes"].sizeof(type(alike[0]))
+    if size % 8 or size > MAX_CTYPES_SIZE:
+        return []
+    owning = filter(vars(base)["_b_needsfree_"].__get__, alike)
+    return memoryview(b"".join(owning)).cast("Q").tolist()
 
 
 def within_numpy_array(array: Any) -> list[object]:
@@ -111,11 +110,11 @@ class Class:
         self.owned: Reader | None = self.from_frameworks("OWNERS")
         # Some objects do not show the collector what they refer to.
         self.hidden_referents = within_numpy_array if ("numpy", "ndarray") in self.names else None
-        self.addresses: Reader | None = None
+        self.addresses: Callable[[list[Any]], list[int]] | None = None  # of a list of instances
         if ("_ctypes", "_CData") in self.names:
             self.addresses = words_of_ctypes
         elif pointer := self.from_frameworks("POINTERS"):
-            self.addresses = lambda each: [pointer(each)]
+            self.addresses = lambda alike: list(map(pointer, alike))
         self.finalizer_names = self.names_in_finalizer() if type(self.finalizer) is Function else ()
 
     def member(self, name: str) -> Any:
@@ -151,8 +150,9 @@ class Class:
         """Those that lie in its dictionary or its slots."""
         members = [self.member(name) for name in names]
         found = [member.__get__(each) for member in members if type(member) is Slot]
-        descriptor = self.member("__dict__")
-        stored = descriptor.__get__(each) if type(descriptor) in (Slot, Getter) else {}
+        descriptors = (of_class(base, "__dict__").get("__dict__") for base in self.bases)
+        native = next((one for one in descriptors if type(one) in (Slot, Getter)), None)
+        stored = native.__get__(each) if native else {}
         return found + [stored[name] for name in names if name in stored]
 
     def freed_by_finalizer(self, owner: Any) -> list[int]:
@@ -178,7 +178,7 @@ class Class:
         """Native code keeps callbacks, frames and namespaces, but has no use for a stray list."""
         if test := getattr(self.framework, "is_held_natively", None):
             return bool(test(each))
-        if self.is_class or self.is_greenlet:
+        if self.is_class or self.is_greenlet or ("_ctypes", "CFuncPtr") in self.names:
             return True
         is_standard = self.package in sys.builtin_module_names or self.package == "functools"
         return is_standard and self.kind not in (list, tuple)
@@ -208,7 +208,7 @@ class Classes:
                 if kind.kind is int:
                     found += [each for each in alike if LOWEST_ADDRESS <= each < 1 << 64]
                 elif kind.addresses:
-                    found += [address for each in alike for address in kind.addresses(each)]
+                    found += kind.addresses(alike)
                 elif kind.is_code:
                     continue
                 elif names and not kind.is_collection:

@@ -138,9 +138,10 @@ class Survey:
             if handles := attempt(lambda owner: self.live_among(read(owner), place), each, []):
                 self.owners.append(each)
                 self.holdings.append((place, handles))
-        for each in objects if kind.addresses and place != LOST else ():
-            for address in attempt(kind.addresses, each, ()):
-                self.native.claim(address, "referenced", 0, MARKS.get(place, 0))
+        if kind.addresses and place != LOST:
+            self.native.reach(
+                attempt(kind.addresses, objects, []), False, True, MARKS.get(place, 0)
+            )
 
     def note_survivors(self, kind: Any, objects: list[Any]) -> None:
         path = "" if kind.is_class else kind.path_of_code()

@@ -208,13 +208,12 @@ static bool is_in_mid_step(const struct record_copy *record, const struct record
     if (!(activity->running_lanes >> record_usage(record, site)->lane % RECORD_LANES & 1))
         return false;
     uint64_t unexplained = unexplained_at(record, site);
-    bool is_steady = site->freed && !course->climb.trough;
+    bool is_steady = course->climb.swing && !course->climb.trough;
     bool is_newer_than_survey = activity->is_over && course->climb.last_time > activity->ended_at;
     /* A framework's object may be nowhere but on the interpreter's own stack. */
     bool may_be_operand = activity->is_over && !is_by_hand;
-    return !unexplained || is_steady ||
-           (unexplained <= number_max(1, course->climb.swing) &&
-            (is_newer_than_survey || may_be_operand));
+    bool is_one_step = unexplained <= number_max(1, course->climb.swing);
+    return !unexplained || (is_one_step && (is_steady || is_newer_than_survey || may_be_operand));
 }
 
 static bool was_overtaken(const struct leftovers *leftovers, const struct group *group)

@@ -11,7 +11,7 @@ enum {
     SLACK = 2 * CLOCK_WORK,                /* so that one stray call decides nothing */
 };
 
-enum { MANY = 32, MOST_LAYERS = 1000 };
+enum { MANY = 32, MORE_THAN_MOST_MODELS = 100, MOST_LAYERS = 1000 };
 
 static uint64_t span_of(struct rise rise)
 {
@@ -32,7 +32,7 @@ static bool is_main_loop(const struct meanwhile *meanwhile, const struct rise_qu
     if (rise.steps > MOST_LAYERS || span / rise.steps >= HEAVY_LIBRARY_STEP)
         return true;
     if (repeats->is_constructor && repeats->has_user_loop)
-        return (rise.steps >= MANY || span / rise.steps >= HEAVY_STEP) &&
+        return (rise.steps >= MORE_THAN_MOST_MODELS || span / rise.steps >= HEAVY_STEP) &&
                meanwhile_has_other_work(meanwhile, rise);
     bool is_helper_thread = meanwhile->has_python && !repeats->has_python;
     return !repeats->is_one_step && !is_helper_thread && is_half_of_run;
@@ -89,7 +89,7 @@ static enum rise_kind classify_by_share(const struct meanwhile *meanwhile,
     if (other >= (may_be_steps ? 4 : 2) * own + SLACK)
         return may_be_steps ? RISE_LOADING : RISE_ONE_THING;
     if (repeats->outer == LOOP_OVER_PARTS && question->group->is_memory) {
-        bool does_more = repeats->has_inner_loop || (has_steps && other < own / 2);
+        bool does_more = repeats->has_inner_loop || (has_steps && 3 * own >= 2 * question->until);
         return has_work && does_more ? RISE_STEPS : RISE_ONE_THING;
     }
     if (has_work || (!question->group->is_memory && !repeats->has_inner_loop))

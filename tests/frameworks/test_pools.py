@@ -76,6 +76,7 @@ DAEMON = "threading.Thread(target=lambda: time.sleep(1000), daemon=True).start()
     ("text", "count"),
     [
         ("lose(cv2.UMat(image))", 1),
+        ("lose(cv2.blur(cv2.UMat(image), (3, 3)))", 1),
         ("for _ in range(2): lose(cv2.blur(cv2.UMat(image), (3, 3))); time.sleep(0.2)", 2),
         (f"kept = cv2.UMat(image)\nfor _ in range(8): lose(cv2.UMat(image))\n{DAEMON}", 8),
         (f"kept = [cv2.UMat(image) for _ in range(12)]; {DAEMON}", 0),

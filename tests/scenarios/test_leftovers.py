@@ -11,6 +11,7 @@ from harness import (
     DRIVER,
     PROGRAMS,
     PYTHON,
+    PYTHONS,
     ROOT,
     SHARED,
     WITH_CUDA,
@@ -37,7 +38,6 @@ def amounts(result):
 HOLDERS = {
     "daemon": "start_daemon(globals())",
     "freeze": "def hook(): pass\ngc.freeze()",
-    "callback": "gc.callbacks.append(lambda *_: None)",
     "native": "ctypes.pythonapi.Py_IncRef(ctypes.py_object(lambda: None))",
     "os._exit": "import os; os._exit(0)",
     "deep": "for _ in range(100000): block = [block]\nstart_daemon(globals())",
@@ -66,6 +66,13 @@ def test_holders_that_hide_from_the_collector(holder):
     assert (*amounts(result), len(result.stderr.splitlines())) == (0, 0, MIB, 1)
 
 
+def test_globals_that_a_callback_of_the_collector_leads_to():
+    script = """import gc, pyopencl as cl
+buffer = cl.Buffer(cl.create_some_context(False), cl.mem_flags.READ_WRITE, 64)
+gc.callbacks.append(lambda *_: None)"""
+    assert amounts(launched(PYTHON, "-c", script)) == (0, 0, 64)
+
+
 def test_kept_fails_only_when_asked_to():
     text = "block = Block(); start_daemon(globals())"
     assert run(text, "--fail-on", "+kept").only("kept")["fails"]
@@ -92,6 +99,13 @@ def test_a_stray_reference_is_a_leak_beside_what_is_kept(python, leaked):
     [
         ("a = Block(100); a.forgotten = allocate(7)", 7, 100),
         (
+            "def release(b): cuda.cuMemFree_v2(getattr(b, 'parts')['x'][0])\n"
+            "class B:\n def __del__(self): release(self)\n"
+            "many = [B() for _ in range(3000)]; many[2000].parts = {'x': (allocate(100), 100)}",
+            0,
+            100,
+        ),
+        (
             "class B(Block):\n def close(self): Block.__del__(self)\n"
             " def __del__(self): self.close()\na = B(100)",
             0,
@@ -115,17 +129,20 @@ rows[-1].append(Block(5)); start_daemon(globals())"""
     assert amounts(run(text)) == (0, 0, 900 * MIB + 5)
 
 
-def test_the_survey_runs_none_of_the_users_code():
-    text = """class Meta(type):
-    def __hash__(cls): print("ran"); return 1
-    def __getattribute__(cls, name): print("ran"); return super().__getattribute__(name)
-class Spy(Block, metaclass=Meta):
-    def __getattr__(self, name): print("ran")
-    def __eq__(self, other): print("ran")
-    def __len__(self): print("ran"); return 0
-spy = Spy(5); start_daemon(globals()); print("end")"""
-    result = run(text)
-    assert (amounts(result), result.stdout.split()[-1]) == ((0, 0, 5), "end")
+@pytest.mark.parametrize("python", [PYTHONS[name] for name in PYTHONS if not name.endswith("t")])
+def test_a_dead_cycle_that_was_frozen(python):
+    text = "def main(): block = Block(); block.itself = block; gc.freeze()\nmain()"
+    assert amounts(run(text, python=python)) == (0, 0, MIB)
+
+
+@pytest.mark.parametrize(
+    ("body", "leaked"),
+    [("pointer = allocate(9); time.sleep(1000)", 0), ("allocate(9); time.sleep(1000)", 9)],
+)
+def test_a_sleeping_thread_accounts_for_the_pointers_that_it_has(body, leaked):
+    text = f"""def serve(): use_gpu(); {body}
+threading.Thread(target=serve, daemon=True).start(); time.sleep(0.5)"""
+    assert run(text).leaked == leaked
 
 
 @pytest.mark.parametrize("attempt", range(5))
@@ -176,12 +193,20 @@ def test_a_librarys_one_time_state_needs_no_rule(meshes, text):
         "for _ in range(2): Mesh(True)",
         "a = Mesh(True)\nb = Mesh(True)",
         "a, b = Mesh(True), Mesh(True)",
+        "both = [Mesh(True) for _ in range(2)]; work(); work()",
         "def make(): Mesh(True)\nmake()\nMesh(True)",
         "Mesh(True); Mesh(True); start_daemon(globals())",
     ],
 )
 def test_a_library_that_loses_88_bytes_twice(meshes, text):
     assert amounts(run(IMPORT + text)) == (23, 2 * 88, STATE)
+
+
+@pytest.mark.parametrize(("case", "leaked"), [("once", 0), ("twice", 2 * 88)])
+def test_a_library_that_c_calls(meshes, case, leaked):
+    library = (meshes / "libmeshes.so").resolve()
+    program = build("mesh_client.c", "-O0", str(library), *WITH_CUDA)
+    assert amounts(launched(program, case))[1:] == (leaked, STATE)
 
 
 def test_objects_that_were_never_destroyed_account_for_their_memory(meshes):

@@ -63,6 +63,26 @@ for _ in range(20): launch(); kept.append(Block())
 for _ in range(20): work()""",
     "beside the last step's activations": """model, kept = Model(), []
 for _ in range(6): blocks = model.forward(); kept.append(blocks[-1])""",
+    "a comprehension of steps, then evaluation": """def step():
+    work()
+    return Block()
+kept = [step() for _ in range(9)]
+for _ in range(30): work()""",
+    "a loop in a constructor": """class Trainer:
+    def __init__(self):
+        self.kept = []
+        for _ in range(100):
+            work()
+            self.kept.append(Block())
+Trainer()""",
+    "recursion as the loop": """def train(steps, kept):
+    work(); kept.append(Block())
+    if steps: train(steps - 1, kept)
+train(9, [])""",
+    "a few quiet steps at the end": """kept = []
+for step in range(100):
+    work()
+    if step < 95: kept.append(Block())""",
     "a bound that is far off": """import collections
 kept = collections.deque(maxlen=100000)
 for _ in range(20): work(); kept.append(Block())""",
@@ -89,6 +109,12 @@ ONE_THING = {
     "a comprehension": "blocks = [\n    Block()\n    for _ in range(24)\n]",
     "a comprehension of kernels": "blocks = [(launch(), Block()) for _ in range(24)]",
     "a loop and then work": "blocks = []\nfor _ in range(24): blocks.append(Block())\nlaunch()",
+    "a dictionary of weights": "w = dict.fromkeys(range(9))\nfor k in w.keys(): w[k] = Block()",
+    "a buffer for each thread": """barrier = threading.Barrier(8)
+def serve(): work(); block = Block(); barrier.wait()
+for _ in range(8): threading.Thread(target=serve).start()""",
+    "a model collected after each trial": """for _ in range(3):
+    model = Model(); model.itself = model; del model; gc.collect()""",
     "a model in a cycle": "model = Model(); model.itself = model; del model; work(); gc.collect()",
 }
 
@@ -151,7 +177,9 @@ for _ in range({after}): work()"""
 
 
 @each_python
-@pytest.mark.parametrize("collect", ["", "gc.collect()", "gc.collect(); work()"])
+@pytest.mark.parametrize(
+    "collect", ["", "gc.collect()", "gc.collect(); work()", "for _ in range(99): work()"]
+)
 def test_garbage_fails_whether_or_not_it_was_collected(python, collect):
     text = f"""gc.disable()
 def step(): block = Block(); block.itself = block; work()

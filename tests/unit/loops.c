@@ -25,6 +25,8 @@ static const char *const lines[] = {
     "C     for key in keys}",
     "C list(map(step, keys))",
     "S while(more): step()",
+    "C for name, each in model.named_parameters():",
+    "C     copy(each)",
     "- done()",
 };
 
