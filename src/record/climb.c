@@ -92,9 +92,14 @@ static void note_fall(struct climb *climb, uint64_t time, uint32_t count, uint64
     climb->sink = number_max(climb->sink, climb->highest_trough - climb->trough);
 }
 
+static struct rise rise_of_one(struct moment now)
+{
+    return (struct rise){now.time, now.time, 0, now.turn, now.turn, 1, 1};
+}
+
 static void push(struct climb *climb, struct moment now)
 {
-    struct rise added = {now.time, now.time, 0, now.turn, now.turn, 1, 1};
+    struct rise added = rise_of_one(now);
     struct rise *top = &climb->rises[climb->length ? climb->length - 1 : 0];
     bool follows_at_once = top->last_turn == now.turn && now.time - top->last_time <= 1;
     if (climb->length && follows_at_once) {
@@ -106,16 +111,32 @@ static void push(struct climb *climb, struct moment now)
     climb->rises[climb->length++] = added;
 }
 
-void climb_note(struct climb *climb, struct moment now, uint32_t count, uint64_t bytes,
-                uint64_t size)
+/* The usual case: the site has freed the one that it made last, as it did the time before. */
+static bool is_steady(const struct climb *climb, uint32_t count)
+{
+    return count + 1 == climb->count && count == climb->trough && climb->count == climb->crest &&
+           climb->swing && climb->rises[climb->length - 1].count == 1;
+}
+
+static __attribute__((noinline)) void change_level(struct climb *climb, struct moment now,
+                                                   uint32_t count, uint64_t bytes)
 {
     if (!climb->highest_count)
         climb->first_time = now.time;
     if (count < climb->count)
         note_fall(climb, now.time, count, bytes);
     push(climb, now);
-    climb->last_time = now.time;
     climb->count++;
+}
+
+void climb_note(struct climb *climb, struct moment now, uint32_t count, uint64_t bytes,
+                uint64_t size)
+{
+    if (is_steady(climb, count))
+        climb->rises[climb->length - 1] = rise_of_one(now);
+    else
+        change_level(climb, now, count, bytes);
+    climb->last_time = now.time;
     climb->bytes = bytes + size;
     if (climb->bytes > climb->highest_bytes) {
         climb->enlargements += climb->count <= climb->highest_count;

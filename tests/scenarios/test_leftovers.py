@@ -67,9 +67,10 @@ def test_holders_that_hide_from_the_collector(holder):
 
 
 def test_globals_that_a_callback_of_the_collector_leads_to():
-    script = """import gc, pyopencl as cl
+    script = """import pyopencl as cl
 buffer = cl.Buffer(cl.create_some_context(False), cl.mem_flags.READ_WRITE, 64)
-gc.callbacks.append(lambda *_: None)"""
+def hook(*_): pass
+import gc; gc.callbacks.append(hook)"""
     assert amounts(launched(PYTHON, "-c", script)) == (0, 0, 64)
 
 
