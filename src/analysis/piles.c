@@ -75,6 +75,8 @@ static void add_garbage(struct family *family, const struct record_copy *record,
 static void judge_collections(struct family *family, const struct meanwhile *meanwhile)
 {
     struct fall collected = family->pile.collected;
+    if (!collected.rise.count)
+        return;
     struct rise_question question = {family->largest, collected.rise, collected.time,
                                      FEWEST_GARBAGE_STEPS};
     /* A constructor's loop that frees between its layers looks like steps within one object. */

@@ -33,9 +33,9 @@ static struct loop loop_of(const struct frame *frame)
 /* Without the file, so that copies of generated code are alike. */
 static uint64_t function_hash(const struct frame *frame)
 {
-    if (!frame->function)
-        return frame->place_hash;
-    return hash_text(hash_text(HASH_SEED, frame->function), frame->module);
+    if (frame->python)
+        return hash_text(HASH_SEED, frame->function);
+    return frame->function ? frame->name_hash : frame->place_hash;
 }
 
 static bool is_same_function(const struct frame *a, const struct frame *b)

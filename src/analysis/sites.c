@@ -20,10 +20,12 @@ struct analysis {
 /* The CUDA runtime keeps the primary context and the program's kernels for the life of the process,
  * and offers no call to release them. A library that the program itself loads comes through
  * cudaLibraryLoad*, which is then among the runtime's frames. */
-static bool is_runtimes_own(const struct finding *finding)
+static bool is_runtimes_own(const struct group *group)
 {
-    if (!finding->call || fnmatch("cu@(DevicePrimaryCtxRetain|LibraryLoad*|ModuleLoad*)",
-                                  finding->call, FNM_EXTMATCH) != 0)
+    const struct finding *finding = &group->what;
+    if (group->is_memory || !finding->call ||
+        fnmatch("cu@(DevicePrimaryCtxRetain|LibraryLoad*|ModuleLoad*)", finding->call,
+                FNM_EXTMATCH) != 0)
         return false;
     size_t depth = 0;
     while (depth < finding->stack.depth && finding->stack.frames[depth]->role == FRAME_VENDOR)
@@ -53,7 +55,7 @@ static bool has_effect(const struct group *group, enum effect effect)
 static bool can_pile_up(const struct group *group)
 {
     return !(group->ever_aside & (1U << RECORD_RESERVE | 1U << RECORD_KEPT)) &&
-           !has_effect(group, EFFECT_OPAQUE) && !is_runtimes_own(&group->what);
+           !has_effect(group, EFFECT_OPAQUE) && !is_runtimes_own(group);
 }
 
 /* Memory in a pool that gpuleak cannot see into, and that was not emptied to show what leaked. */
@@ -229,7 +231,7 @@ void sites_analyse(struct findings *findings, struct symbols *symbols, uint32_t 
     leftovers_prepare(&analysis.leftovers, &analysis.groups, &analysis.meanwhile);
 
     for (struct group *group = analysis.groups.first; group; group = group->hh.next)
-        if (!is_runtimes_own(&group->what))
+        if (!is_runtimes_own(group))
             add_group(&analysis, group);
     for (const struct family *family = families; family; family = family->hh.next)
         add_piles(findings, family);

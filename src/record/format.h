@@ -82,6 +82,7 @@ enum record_type {
     RECORD_COURSE,
     RECORD_ACTIVITY,
     RECORD_SURVIVORS,
+    RECORD_TYPE_COUNT,
 };
 
 struct record_entry {

@@ -137,7 +137,7 @@ static void drop_unread(struct record_entry *entry, size_t size)
             incident->holders[i] = (struct record_holder){0};
 }
 
-static bool is_sound(struct checker *checker, const struct record_copy *copy)
+static bool is_sound(struct checker *checker, struct record_copy *copy)
 {
     struct record_entry *entry;
     for (size_t offset = sizeof *copy->header; offset < copy->size; offset += stride(entry)) {
@@ -151,6 +151,9 @@ static bool is_sound(struct checker *checker, const struct record_copy *copy)
         entry = (void *)((char *)copy->header + offset);
         if (!entry_is_sound(checker, entry))
             return false;
+        if (!copy->first[entry->type])
+            copy->first[entry->type] = (record_ref)offset;
+        copy->last[entry->type] = (record_ref)offset;
     }
     return refers_to_text(checker, copy->header->host) &&
            refers_to_text(checker, copy->header->directory) &&
@@ -236,10 +239,11 @@ void record_release(struct record_copy *copy)
 
 const void *record_next(const struct record_copy *copy, enum record_type type, const void *previous)
 {
-    const char *start = (const char *)copy->header;
-    const char *at =
-        previous ? (const char *)previous + stride(previous) : start + sizeof *copy->header;
-    for (; at < start + copy->size; at += stride((const void *)at))
+    if (!previous)
+        return record_entry(copy, copy->first[type]);
+    const char *last = record_entry(copy, copy->last[type]);
+    for (const char *at = (const char *)previous + stride(previous); at <= last;
+         at += stride((const void *)at))
         if (((const struct record_entry *)at)->type == type)
             return at;
     return NULL;

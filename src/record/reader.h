@@ -10,6 +10,7 @@
 struct record_copy {
     struct record_header *header; /* the start of the copy */
     size_t size;
+    record_ref first[RECORD_TYPE_COUNT], last[RECORD_TYPE_COUNT]; /* entry of each type, or 0 */
     bool in_use; /* the process that writes it still runs */
 };
 
