@@ -27,6 +27,7 @@ Function = type(lambda: None)
 Slot, Getter = type(vars(Function)["__globals__"]), type(vars(Function)["__code__"])
 DEPTH = 5  # from an object to a pointer in a tuple in a dictionary in its own dictionary
 MOST_FUNCTIONS = 100
+FEW = 16
 COLLECTIONS = [("builtins", name) for name in ("list", "tuple", "dict", "set")]
 COLLECTIONS.append(("collections", "deque"))
 LOWEST_ADDRESS = 1 << 16
@@ -148,8 +149,12 @@ class Class:
 
     def attributes(self, each: Any, names: Iterable[str]) -> list[object]:
         """Those that lie in its dictionary or its slots."""
-        members = [self.member(name) for name in names]
-        found = [member.__get__(each) for member in members if type(member) is Slot]
+        found = []
+        for member in map(self.member, names):
+            try:
+                found += [member.__get__(each)] if type(member) is Slot else []
+            except AttributeError:  # the slot is empty
+                continue
         descriptors = (of_class(base, "__dict__").get("__dict__") for base in self.bases)
         native = next((one for one in descriptors if type(one) in (Slot, Getter)), None)
         stored = native.__get__(each) if native else {}
@@ -188,12 +193,21 @@ class Classes:
     def __init__(self, frameworks: dict[str, ModuleType]) -> None:
         self.frameworks = frameworks
         self.known: dict[int, Class] = {}
+        self.large_and_read: set[int] = set()
 
     def of(self, each: object) -> Class:
         key = id(type(each))  # a metaclass may have a hash of its own
         if key not in self.known:
             self.known[key] = Class(type(each), self)
         return self.known[key]
+
+    def is_unread(self, collection: object) -> bool:
+        """A table that all owners share, such as their pool's, is read for the first alone."""
+        if id(collection) in self.large_and_read:
+            return False
+        if len(gc.get_referents(collection)) > FEW:
+            self.large_and_read.add(id(collection))
+        return True
 
     def addresses_within(self, level: list[Any], names: Iterable[str] = ()) -> list[int]:
         """Of the pointers a few steps below the objects; by these attributes, if any are named."""
@@ -214,6 +228,6 @@ class Classes:
                 elif names and not kind.is_collection:
                     below += [part for each in alike for part in kind.attributes(each, names)]
                 else:
-                    below += gc.get_referents(*alike)
-            level = below
+                    below += gc.get_referents(*(filter(self.is_unread, alike) if names else alike))
+            level = list(dict(zip(map(id, below), below)).values())
         return found

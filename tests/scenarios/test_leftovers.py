@@ -124,6 +124,16 @@ def test_an_owner_that_died_without_freeing_accounts_for_nothing(python):
     assert amounts(run(text, python=python)) == (23, 100, 0)
 
 
+def test_many_owners_that_share_a_table():
+    text = """class Pooled:
+    __slots__ = "pointer", "table", "unset"
+    def __init__(self, table):
+        self.table, self.pointer = table, allocate(8); table.append(self.pointer)
+    def __del__(self): self.table.remove(self.pointer); self.unset
+table = []; owners = [Pooled(table) for _ in range(30000)]; start_daemon(globals())"""
+    assert amounts(run(text))[1:] == (0, 30000 * 8)
+
+
 def test_no_limit_on_objects_or_owners():
     text = """blocks = [Block() for _ in range(900)]; rows = [[n] for n in range(1000000)]
 rows[-1].append(Block(5)); start_daemon(globals())"""
