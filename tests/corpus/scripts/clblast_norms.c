@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     float longest = 0;
     for (int round = 0; round < VECTORS; round++) {
         for (int i = 0; i < LENGTH; i++)
-            host[i] = (float)rand() / (float)RAND_MAX;
+            host[i] = (float)((i + round * 7) % 10 + round % 13) / 10;
         cl_mem vector = clCreateBuffer(context, flags, sizeof host, host, &status); /* allocates */
         check(status, "allocating a vector");
         float norm;

@@ -52,8 +52,8 @@ int main(int argc, char **argv)
     for (int number = 0; number < TONES; number++) {
         int pitch = number % LENGTH;
         for (int i = 0; i < LENGTH; i++) {
-            tone[i][0] = cos(2 * M_PI * pitch * i / LENGTH);
-            tone[i][1] = sin(2 * M_PI * pitch * i / LENGTH);
+            tone[i][0] = (float)cos(2 * M_PI * pitch * i / LENGTH);
+            tone[i][1] = (float)sin(2 * M_PI * pitch * i / LENGTH);
         }
         check(clEnqueueWriteBuffer(queue, data, CL_TRUE, 0, sizeof tone, tone, 0, NULL, NULL),
               "writing the tone");
@@ -62,7 +62,7 @@ int main(int argc, char **argv)
               "reading the spectrum");
         if (!leak) /* the mistake */
             clReleaseEvent(done);
-        found += tone[pitch][0] > LENGTH / 2;
+        found += tone[pitch][0] > LENGTH / 2.0;
     }
     printf("%d of %d pitches found\n", found, TONES);
 
